@@ -1,0 +1,1 @@
+"""Machine checks for constructive transformer proofs."""

@@ -1,0 +1,42 @@
+"""The command line. Exit 0: all as expected. 1: a claim or a constant is not. 2: bad usage or input."""
+
+import importlib
+import os
+import pkgutil
+import sys
+
+import typer
+
+from attnproof import commands
+from attnproof.reports.escape import printable
+from attnproof.symbolic.errors import InputError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, no_args_is_help=True)
+
+
+@app.callback()
+def _about() -> None:
+    """Machine checks for constructive transformer proofs."""
+
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    if not _module.name.startswith("_"):
+        app.command(_module.name)(importlib.import_module(f"attnproof.commands.{_module.name}").command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="attnproof")
+    except InputError as error:
+        _fail(str(error))
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Without this, Python reports the pipe again while it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _fail(message: str) -> None:
+    print(f"error: {printable(message)}", file=sys.stderr)
+    sys.exit(2)

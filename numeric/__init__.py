@@ -1,0 +1,1 @@
+"""Execution of terms and constructions in float64, mpmath and balls."""

@@ -1,0 +1,1 @@
+"""The frozen interpreter: planning, certified bounds and execution."""

@@ -1,0 +1,1 @@
+"""Programs for the interpreter: compiled from functions, converted from networks, and composed."""

@@ -1,0 +1,1 @@
+"""Contexts over a finite vocabulary, and lower bounds without a positional encoding."""

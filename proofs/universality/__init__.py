@@ -1,0 +1,1 @@
+"""Universality, Function Composition, and Algorithm Emulation All In-Context"""

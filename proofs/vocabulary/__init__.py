@@ -1,0 +1,1 @@
+"""Vocabulary In-Context Learning (poster)"""

@@ -1,0 +1,1 @@
+"""Terms, the kernel that proves statements about them, and the search that feeds it."""

@@ -1,0 +1,1 @@
+"""The papers' networks, each written once as block matrices with symbolic sizes."""

@@ -1,0 +1,31 @@
+"""Replays a proof. No search happens here, and nothing else in the package accepts a step."""
+
+from attnproof.symbolic.errors import InputError
+from attnproof.symbolic.kernel import logic, scalar
+from attnproof.symbolic.kernel.steps import Rejected, Rule, Sequent, Step
+
+RULES: dict[str, Rule] = {**logic.RULES, **scalar.RULES}
+
+
+def reduce(sequent: Sequent, step: Step) -> list[Sequent]:
+    """The sequents that one step leaves to be proved. Raises `Rejected` if the step does not apply."""
+    if step.rule not in RULES:
+        raise Rejected(f"there is no rule named {step.rule!r}")
+    try:
+        remaining = RULES[step.rule](sequent, step)
+    except (InputError, ValueError, IndexError) as error:  # The wrong number or kind of terms.
+        raise Rejected(f"{step.rule}: {error}") from error
+    if any(part.kind != "proposition" or part.op == "lambda" for left in remaining for part in left.terms):
+        raise Rejected(f"{step.rule}: a hypothesis or goal must be a proposition")
+    return remaining
+
+
+def check(sequent: Sequent, proof: Step) -> None:
+    """Returns only if `proof` proves `sequent`."""
+    pending = [(sequent, proof)]
+    while pending:
+        sequent, step = pending.pop()
+        remaining = reduce(sequent, step)
+        if len(remaining) != len(step.children):
+            raise Rejected(f"{step.rule}: {len(remaining)} goals remain, and {len(step.children)} have proofs")
+        pending.extend(zip(remaining, step.children, strict=True))

@@ -1,0 +1,5 @@
+"""The rules about real numbers."""
+
+from attnproof.symbolic.kernel.steps import Rule
+
+RULES: dict[str, Rule] = {}

@@ -1,0 +1,1 @@
+"""One reader for plain text, Unicode and LaTeX."""
