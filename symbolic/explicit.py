@@ -15,12 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attnproof.symbolic.errors import InputError
-from attnproof.symbolic.functions import Eq, all_of, exp
+from attnproof.symbolic.functions import exp
 from attnproof.symbolic.matrices import shape
 from attnproof.symbolic.terms import FALSE, NORMS, ONE, TRUE, ZERO, Term, call, number, real, substitute
 
 Grid = NDArray[Any]
 MAX_ENTRIES = 1_000_000
+MAX_SPAN = 1_000
 MAX_INVERSE = 5  # Cofactors grow factorially.
 _COMPARE: dict[str, Callable[..., bool]] = {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne}
 
@@ -48,11 +49,18 @@ def scalars(node: Term) -> Term:
         return grid[i, j]
     if op == "==" and args[0].kind == "matrix":
         left, right = _same([_grid(arg) for arg in args])
-        return all_of(*dict.fromkeys(Eq(a, b) for a, b in zip(left.flat, right.flat, strict=True) if a != b))
+        pairs = zip(left.flat, right.flat, strict=True)
+        return _fold("and", dict.fromkeys(_fold("==", pair) for pair in pairs if pair[0] != pair[1]))
     if op in ("sum", "product") and all(scalars(limit).op == "number" for limit in args[:2]):
         return _fold("add" if op == "sum" else "mul", map(scalars, _members(node)))
     if op == "if" and (condition := scalars(args[0])) in (TRUE, FALSE):
         return scalars(args[1 if condition == TRUE else 2])
+    if op == "invertible":
+        return _fold("!=", (_determinant(_square(args[0])), ZERO))
+    if op == "forall" and (values := _span(node)) is not None:
+        return _fold("and", (scalars(call(args[0], number(value))) for value in values))
+    if op == "implies" and (premise := scalars(args[0])) in (TRUE, FALSE):
+        return scalars(args[1]) if premise == TRUE else TRUE
     if op == "apply":
         return Term(op, tuple(map(scalars, args)), node.value)
     return _fold(op, map(scalars, args))
@@ -71,6 +79,22 @@ def _members(node: Term) -> list[Term]:
     if last - first >= MAX_ENTRIES:
         raise InputError(f"a range may have at most {MAX_ENTRIES:,} terms when it is written out")
     return [call(node.args[2], number(k)) for k in range(first, last + 1)]
+
+
+def _span(statement: Term) -> range | None:
+    """The values that matter to a `forall`, if it binds an integer and its premises put that between two numbers."""
+    index, body = statement.args[0].args
+    while body.op == "forall" and body.args[0].args[0] != index:
+        body = body.args[0].args[1]
+    if index.op != "integer" or body.op != "implies":
+        return None
+    premises = body.args[0].args if body.args[0].op == "and" else body.args[:1]
+    limits = {
+        p.op: scalars(p.args[1]) for p in premises if p.op in _COMPARE and p.args[0] == index and not p.args[1].free
+    }
+    lows = [floor(limit.value) for op, limit in limits.items() if op in (">", ">=") and limit.op == "number"]
+    highs = [ceil(limit.value) for op, limit in limits.items() if op in ("<", "<=") and limit.op == "number"]
+    return range(max(lows), min(highs) + 1) if lows and highs and min(highs) - max(lows) <= MAX_SPAN else None
 
 
 def _fold(op: str, parts: Iterable[Term]) -> Term:
@@ -162,7 +186,7 @@ def _build(node: Term) -> Grid:
             grids = _same([_grid(part) for part in parts])
             total = grids[0].copy()
             for i, j in np.ndindex(total.shape):
-                total[i, j] = _fold("add", (grid[i, j] for grid in grids))
+                total[i, j] = _fold("add", (grid.item(i, j) for grid in grids))
             return total
         case "matmul":
             return _product(_grid(args[0]), _grid(args[1]))
@@ -170,7 +194,7 @@ def _build(node: Term) -> Grid:
             weights = _map(lambda x: exp(args[1] * x), _grid(args[0]))
             return _map(lambda x, total: x / total, weights, _product(_filled(1, len(weights), ONE), weights))
         case "inverse":
-            return _inverse(_grid(args[0]))
+            return _inverse(_square(args[0]))
     return _map(lambda *parts: Term(op, parts, node.value), *(_grid(a) if a.kind == "matrix" else a for a in args))
 
 
@@ -201,21 +225,25 @@ def _product(left: Grid, right: Grid) -> Grid:
     return result
 
 
-def _inverse(grid: Grid) -> Grid:
-    n = len(_same([grid, grid.T])[0])
-    if n > MAX_INVERSE:
+def _square(node: Term) -> Grid:
+    grid = _grid(node)
+    if len(_same([grid, grid.T])[0]) > MAX_INVERSE:
         raise InputError(f"an inverse is written out only up to {MAX_INVERSE}×{MAX_INVERSE}")
+    return grid
 
-    def cofactor(square: Grid, i: int, j: int) -> Term:
-        minor = determinant(np.delete(np.delete(square, i, 0), j, 1))
-        return _fold("mul", (number((-1) ** (i + j)), minor))
 
-    def determinant(square: Grid) -> Term:
-        if not len(square):
-            return ONE
-        return _fold("add", (_fold("mul", (x, cofactor(square, 0, j))) for j, x in enumerate(square[0]) if x != ZERO))
+def _cofactor(square: Grid, i: int, j: int) -> Term:
+    return _fold("mul", (number((-1) ** (i + j)), _determinant(np.delete(np.delete(square, i, 0), j, 1))))
 
-    result, total = _filled(n, n), determinant(grid)
-    for i, j in np.ndindex(n, n):
-        result[i, j] = _fold("div", (cofactor(grid, j, i), total))
+
+def _determinant(square: Grid) -> Term:
+    if not len(square):
+        return ONE
+    return _fold("add", (_fold("mul", (x, _cofactor(square, 0, j))) for j, x in enumerate(square[0]) if x != ZERO))
+
+
+def _inverse(square: Grid) -> Grid:
+    result, total = square.copy(), _determinant(square)
+    for i, j in np.ndindex(square.shape):
+        result[i, j] = _fold("div", (_cofactor(square, j, i), total))
     return result

@@ -85,6 +85,11 @@ def inverse(source: Term) -> Term:
     return Term("inverse", (term(source),))
 
 
+def invertible(source: Term) -> Term:
+    """The proposition that a square matrix has an inverse."""
+    return Term("invertible", (term(source),))
+
+
 def softmax(scores: Term, beta: Like = 1) -> Term:
     """exp(beta * scores), with each column divided by its sum."""
     return Term("softmax", (term(scores), term(beta)))

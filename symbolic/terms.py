@@ -16,6 +16,7 @@ the equation is `Eq(a, b)`.
 | `lambda` | | bound variables, then the body: the only binder |
 | `sum`, `product` | | first, last, lambda; both ends count, and a reversed range is empty |
 | `<`, `<=`, `>`, `>=`, `==`, `!=` | | left, right; `==` also takes two matrices |
+| `invertible` | | a square matrix |
 | `and`, `or`, `not`, `implies`, `forall` | | propositions; `forall` takes a lambda |
 | `matrix` | a name | rows, columns, then any arguments: an arbitrary matrix, family or map |
 | `eye`, `zeros`, `ones` | | sizes |
@@ -34,6 +35,7 @@ import numbers
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
+from functools import cache
 from typing import Any, ClassVar, Literal, NoReturn, TypeAlias
 from weakref import WeakValueDictionary
 
@@ -66,6 +68,7 @@ _SIGNATURES: dict[str, dict[str, Kind]] = {
     "==": {"ss": "proposition", "mm": "proposition"},
     "add": {"ss*": "scalar", "mm*": "matrix"},
     "mul": {"ss*": "scalar", "sm": "matrix"},
+    "invertible": {"m": "proposition"},
     "if": {"pss": "scalar"},
     "apply": {"s*": "scalar", "m": "matrix"},
     "sum": {"sss": "scalar", "ssm": "matrix"},
@@ -208,6 +211,10 @@ class Term:
         if not isinstance(index, tuple) or len(index) != 2 or any(isinstance(part, slice) for part in index):
             raise InputError("an entry takes a row and a column, as in A[0, j]; use block() for a part of a matrix")
         return Term("entry", (self, term(index[0]), term(index[1])))
+
+    def __iter__(self) -> Iterator[Term]:
+        """The term alone, so that `(x,) = proof.reals("x")` and `given=x > 0` mean what they say."""
+        yield self
 
     @property
     def T(self) -> Term:
@@ -361,6 +368,21 @@ def substitute(root: Term, values: Mapping[Term, Term]) -> Term:
 def call(function: Term, *arguments: Term) -> Term:
     """The body of a lambda at the given arguments."""
     return substitute(function.args[-1], dict(zip(function.args[:-1], arguments, strict=True)))
+
+
+def replace(root: Term, old: Term, new: Term) -> Term:
+    """Put `new` for the subterm `old`, except under a lambda that binds a variable of either."""
+    involved = old.free | new.free
+
+    @cache
+    def visit(node: Term) -> Term:
+        if node == old:
+            return new
+        if node.depth <= old.depth or (node.op == "lambda" and not involved.isdisjoint(node.args[:-1])):
+            return node
+        return Term(node.op, tuple(map(visit, node.args)), node.value)
+
+    return visit(root)
 
 
 def is_integer(node: Term) -> bool:

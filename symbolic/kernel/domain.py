@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from attnproof.symbolic.errors import InputError
 from attnproof.symbolic.functions import Eq, Ne, all_of, cos, floor, for_all
-from attnproof.symbolic.matrices import eye, shape
+from attnproof.symbolic.matrices import invertible, shape
 from attnproof.symbolic.terms import Term, fresh, integer, is_integer
 
 
@@ -25,7 +25,7 @@ class Condition:
 def conditions(node: Term) -> tuple[Condition, ...]:
     """All that `node` needs, inner subterms first. Only `if`, `implies` and a range guard what they hold."""
     found: dict[Term, Condition] = {}
-    for condition in (*_inner(node), *_sizes(node), *(Condition(formula, node) for formula in _values(node))):
+    for condition in (*_inner(node), *size_conditions(node), *(Condition(formula, node) for formula in _values(node))):
         found.setdefault(condition.formula, condition)
     return tuple(found.values())
 
@@ -94,8 +94,7 @@ def _values(node: Term) -> Iterator[Term]:
     elif op in ("sum", "product", "stack"):
         yield from (Eq(floor(limit), limit) for limit in args[:2] if not is_integer(limit))
     elif op == "inverse":
-        # Whatever value `inverse` has on a singular matrix, this fails there.
-        yield Eq(args[0] @ node, eye(shape(node)[0]))
+        yield invertible(args[0])
 
 
 def _power(base: Term, exponent: Term) -> Iterator[Term]:
@@ -108,7 +107,8 @@ def _power(base: Term, exponent: Term) -> Iterator[Term]:
         yield Ne(base, 0) | (exponent >= 0)
 
 
-def _sizes(node: Term) -> Iterator[Condition]:
+def size_conditions(node: Term) -> Iterator[Condition]:
+    """What the operation itself asks of sizes and indices."""
     op, args = node.op, node.args
     parts = tuple(arg for arg in args if arg.kind == "matrix" and arg.op != "lambda")
     if op in ("matrix", "eye", "zeros", "ones", "table"):
@@ -121,7 +121,7 @@ def _sizes(node: Term) -> Iterator[Condition]:
         yield Condition(args[1] >= args[0] - 1, node, (node,))
     elif op == "matmul":
         yield from _agree(node, args[0], 1, args[1], 0)
-    elif op == "inverse":
+    elif op in ("inverse", "invertible"):
         yield from _agree(node, args[0], 0, args[0], 1)
     elif op == "softmax":
         yield Condition(shape(node)[0] >= 1, node, parts)
