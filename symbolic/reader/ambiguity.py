@@ -1,0 +1,99 @@
+"""The places where two careful readers could group a formula differently. Each is refused."""
+
+from attnproof.symbolic.reader.parser import Node
+from attnproof.symbolic.reader.source import Token
+from attnproof.symbolic.reader.symbols import TRIGONOMETRIC
+
+BRACKETS = ("(", "[", "{", "\\{")
+
+
+def is_group(node: Node, *openings: str) -> bool:
+    return node.rule == "group" and node.first.value in (openings or BRACKETS)
+
+
+def bracketed_call(node: Node) -> bool:
+    """Whether a call has its argument in brackets, as `log(x)` and `log(x)^2` do."""
+    argument = node.parts[-1]
+    return is_group(argument.parts[0] if argument.rule == "power" else argument)
+
+
+def factors(product: Node) -> list[tuple[Token | None, Node]]:
+    """The factors of a product, each with the `*` or `/` before it. `sin 2x` is one factor."""
+    found: list[tuple[Token | None, Node]] = []
+    sign = None
+    for part in product.parts:
+        if isinstance(part, Token):
+            sign = part
+            continue
+        if found and sign is None and part.rule == "name" and _is_multiple_angle(call := found[-1][1]):
+            angle = call.parts[-1]
+            angle = Node("product", [*(angle.parts if angle.rule == "product" else [angle]), part], angle.first)
+            found[-1] = found[-1][0], Node("call", [*call.parts[:-1], angle], call.first)
+        else:
+            found.append((sign, part))
+        sign = None
+    return found
+
+
+def _is_multiple_angle(node: Node) -> bool:
+    return node.rule == "call" and node.first.value in TRIGONOMETRIC and node.parts[-1].rule in ("number", "product")
+
+
+def check_neighbours(before: Token | None, left: Node, sign: Token | None, right: Node, latex: bool) -> None:
+    """Refuses `left sign right`, where `before` is the sign in front of `left` and None is juxtaposition."""
+    edge = _right_edge(left)
+    open_calls = [node for node in edge if node.rule == "call" and not bracketed_call(node)]
+    if sign is not None:
+        if sign.value == "/" and right.rule != "call" and any(call.first.value != "sqrt" for call in open_calls):
+            raise right.fault(f"is this inside `{open_calls[0].first.value}`? Put the argument in brackets")
+        return
+    if before is not None and before.value == "/":
+        raise right.fault("is this in the denominator? Use brackets, as in a/(b*c) or (a/b)*c")
+    if open_calls and right.rule not in ("call", "big"):
+        raise right.fault(f"is this inside `{open_calls[0].first.value}`? Put the argument in brackets")
+    last = edge[-1]
+    if right.rule == "number" or (last.rule == "number" and right.first.type == "NUMBER"):
+        raise right.fault("write * before a number")
+    if left.rule == "number" and right.rule == "fraction" and all(_is_numeral(part) for part in right.parts[1:]):
+        raise right.fault("is this a mixed number or a product? Write + or *")
+    if is_group(right, "(") and right.first.spaced and _is_numeral(right):
+        raise right.fault("is this an equation number or a factor? Remove it, or write *")
+    if last.rule == "name" and is_group(right, "[") and not right.first.spaced and not latex:
+        raise right.fault("is this an index or a factor? Write a subscript, or *")
+    for power in edge:
+        if power.rule == "power" and _exponent_runs_on(power, right, latex):
+            raise right.fault("is this in the exponent? Use brackets, as in e^(2*x), or write *")
+
+
+def _right_edge(node: Node) -> list[Node]:
+    """The node, and each part of it that ends where it does with no bracket to close it."""
+    edge = [node]
+    while edge[-1].rule in ("call", "power", "signed"):
+        edge.append(edge[-1].parts[-1])
+    return edge
+
+
+def _is_numeral(group: Node) -> bool:
+    return len(group.parts) == 3 and group.parts[1].rule == "number"
+
+
+def _exponent_runs_on(power: Node, right: Node, latex: bool) -> bool:
+    base, _, exponent = power.parts
+    if exponent.rule == "signed":  # 10^-3 x is plain, and e^-a b is not.
+        return not (base.rule == exponent.parts[1].rule == "number" and right.first.spaced)
+    if exponent.rule not in ("number", "name") or right.first.spaced or right.first.type != "NAME":
+        return False
+    # TeX raises one symbol, so a paper's x^2y is plain. Even there, e^2x is more likely a slip for e^{2x}.
+    exponential = base.rule == "number" or base.first.value in ("e", "\\mathrm{e}")
+    return not latex or (exponential and not (right.first.typeset and base.rule == "number"))
+
+
+def check_power(power: Node) -> None:
+    base, _, exponent = power.parts
+    if exponent.rule == "power" and is_group(exponent.parts[0], "{"):
+        raise exponent.parts[2].fault("a double superscript: use brackets")
+    if base.rule != "name":
+        return
+    if is_group(exponent, "{") and len(exponent.parts) == 3 and is_group(inner := exponent.parts[1], "("):
+        if inner.parts[1].rule in ("name", "number"):
+            raise exponent.fault("is this a power or a label? Drop the brackets, or use a subscript")

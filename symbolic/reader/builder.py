@@ -1,0 +1,292 @@
+"""From a syntax tree to a term. Each method is named for a rule of the grammar."""
+
+import re
+from decimal import Decimal
+from fractions import Fraction
+from itertools import pairwise
+
+from attnproof.symbolic.errors import InputError
+from attnproof.symbolic.functions import all_of, any_of, implies, over
+from attnproof.symbolic.reader import ambiguity, calls
+from attnproof.symbolic.reader.ambiguity import is_group
+from attnproof.symbolic.reader.magnitude import too_large
+from attnproof.symbolic.reader.names import EULER, Names, key
+from attnproof.symbolic.reader.parser import Node, parse
+from attnproof.symbolic.reader.source import MAX_LENGTH, MAX_MAGNITUDE, Misread, Token, is_latex
+from attnproof.symbolic.reader.symbols import CLASSICAL
+from attnproof.symbolic.terms import FALSE, TRUE, Kind, Term, integer, is_integer, number, variables
+
+
+def build(text: str, names: Names, kind: Kind) -> Term:
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"a formula may have at most {MAX_LENGTH:,} characters, and this has {len(text):,}")
+    try:
+        tree = parse(text, names)
+        result = _Builder(text, names).expect(tree, kind)
+        if too_large(result):
+            raise tree.fault(f"a constant must lie between 10^-{MAX_MAGNITUDE} and 10^{MAX_MAGNITUDE} in size")
+    except Misread as fault:
+        raise fault.within(text) from None
+    except RecursionError:
+        raise InputError("the formula is nested too deeply") from None
+    return result
+
+
+class _Builder:
+    def __init__(self, text: str, names: Names) -> None:
+        self.text, self.names, self.latex = text, names, is_latex(text)
+        self.bound: dict[str, Term] = {}
+        self.suspects: dict[int, str] = {}  # Names that may be functions or operators, by position, and the doubt.
+
+    def expect(self, node: Node, kind: Kind | None = "scalar") -> Term:
+        result: Term = getattr(self, node.rule)(node)
+        if kind == "scalar" and result.kind != kind:
+            raise node.fault("expected a number here, and found a statement")
+        if kind == "proposition" and result.kind != kind:
+            raise node.fault("expected a statement with a relation such as <=, and found an expression")
+        return result
+
+    # Statements
+
+    def implication(self, node: Node) -> Term:
+        left, right = (self.expect(part, "proposition") for part in node.parts[::2])
+        return implies(left, right) if node.parts[1].type == "IMPLIES" else implies(left, right) & implies(right, left)
+
+    def forall(self, node: Node) -> Term:
+        sort, name, body = node.parts
+        variable = Term(sort.value, (), name.value)
+        return Term("forall", (Term("lambda", (variable, self.under(variable, body, "proposition"))),))
+
+    def disjunction(self, node: Node) -> Term:
+        return any_of(*(self.expect(part, "proposition") for part in node.parts[::2]))
+
+    def conjunction(self, node: Node) -> Term:
+        return all_of(*(self.expect(part, "proposition") for part in node.parts[::2]))
+
+    def negation(self, node: Node) -> Term:
+        return ~self.expect(node.parts[1], "proposition")
+
+    def truth(self, node: Node) -> Term:
+        return TRUE if node.first.value == "true" else FALSE
+
+    def comparison(self, node: Node) -> Term:
+        signs = node.parts[1::2]
+        if len(unequal := [sign for sign in signs if sign.value == "!="]) > 1:
+            raise Misread(unequal[1].start, "a chain of != is ambiguous: join the pairs with `and`")
+        sides = pairwise([self.expect(part) for part in node.parts[::2]])
+        return all_of(*(Term(sign.value, pair) for sign, pair in zip(signs, sides, strict=True)))
+
+    def membership(self, node: Node) -> Term:
+        element, (opening, *ends, closing) = self.expect(node.parts[0]), node.parts[2].parts
+        if opening.value == "\\{" or (opening.value == "{" and not self.latex):
+            return any_of(*(Term("==", (element, self.expect(end))) for end in ends))
+        if len(ends) != 2 or opening.value not in ("(", "["):
+            raise node.parts[2].fault("expected an interval such as (0, 1]")
+        (low, high), parts = ends, []
+        if not (low.rule == "signed" and low.first.value == "-" and low.parts[1].rule == "infinity"):
+            parts.append(Term("<" if opening.value == "(" else "<=", (self.expect(low), element)))
+        if (high.parts[1] if high.first.value == "+" and high.rule == "signed" else high).rule != "infinity":
+            parts.append(Term("<" if closing.value == "(" else "<=", (element, self.expect(high))))
+        return all_of(*parts)
+
+    def subjects(self, node: Node) -> Term:
+        """`a, b > 0` and `p, q in (0, 1)`."""
+        *others, last = node.parts
+        shared = last.rule in ("comparison", "membership") and len(last.parts) == 3
+        if not shared or any(part.rule != "name" for part in (*others, last.parts[0])):
+            raise node.parts[1].fault("a comma only lists names, as in a, b > 0")
+        each = (Node(last.rule, [name, *last.parts[1:]], name.first) for name in (*others, last.parts[0]))
+        return all_of(*(self.expect(part, "proposition") for part in each))
+
+    # Arithmetic
+
+    def sum(self, node: Node) -> Term:
+        terms = [self.expect(node.parts[0])]
+        for sign, part in zip(node.parts[1::2], node.parts[2::2], strict=True):
+            terms.append(-self.expect(part) if sign.value == "-" else self.expect(part))
+        return Term("add", tuple(terms))
+
+    def signed(self, node: Node) -> Term:
+        value = self.expect(node.parts[1])
+        if node.first.value == "+":
+            return value
+        return number(-value.value) if value.op == "number" and value.value > 0 else -value
+
+    def product(self, node: Node) -> Term:
+        factors = ambiguity.factors(node)
+        for (before, left), (sign, right) in pairwise(factors):
+            ambiguity.check_neighbours(before, left, sign, right, self.latex)
+            if sign is None:
+                self.suspect(left, right)
+        run: list[Term] = []
+        for sign, factor in factors:
+            if sign is not None and sign.value == "/":
+                self.check_reach(factor)
+                run = [calls.quotient(_multiply(run), self.expect(factor))]
+            else:
+                run.append(self.expect(factor))
+        return _multiply(run)
+
+    def suspect(self, left: Node, right: Node) -> None:
+        """Notes `f(x)` and `Δx`, which are products only if f and Δ are variables."""
+        while left.rule == "signed":
+            left = left.parts[1]
+        name = left.first
+        if name.type == "NAME" and right.first.type == "OPEN" and right.first.value in ("(", "[", "\\{"):
+            self.suspects[name.start] = f"`{name.value}` is not a known function: if it is a factor, write *"
+        elif left.rule == "name" and name.value == "Delta":
+            self.suspects[name.start] = "is `Delta` a factor or part of a name? Write *, or a subscript"
+
+    def power(self, node: Node) -> Term:
+        ambiguity.check_power(node)
+        base, exponent = node.parts[0], node.parts[2]
+        value = self.expect(base)
+        if base.rule == "name" and value == EULER:
+            return Term("exp", (self.expect(exponent),))
+        if value in self.names.new.values() and re.fullmatch(r"\D+\d+", base.first.value.replace("_", "0_", 1)):
+            if "_" not in base.first.value and self.expect(exponent).op != "number":
+                raise base.fault(f"`{base.first.value}` could be a name or a product: declare it, or write *")
+        return value ** self.expect(exponent)
+
+    def fraction(self, node: Node) -> Term:
+        return calls.quotient(self.expect(node.parts[1]), self.expect(node.parts[2]))
+
+    def root(self, node: Node) -> Term:
+        value = self.expect(node.parts[-1])
+        return calls.root(value, self.expect(node.parts[1])) if len(node.parts) == 3 else Term("sqrt", (value,))
+
+    def group(self, node: Node) -> Term:
+        if len(node.parts) > 3:
+            raise node.parts[2].fault("unexpected comma")
+        if is_group(node):
+            return self.expect(node.parts[1], None)
+        return Term(node.first.value, (self.expect(node.parts[1]),))
+
+    def number(self, node: Node) -> Term:
+        return number(Fraction(Decimal(node.first.value)))
+
+    def infinity(self, node: Node) -> Term:
+        raise node.fault("infinity can only end an interval, as in x in (0, inf)")
+
+    def name(self, node: Node) -> Term:
+        token = node.first
+        if key(token.value) in self.bound:
+            return self.bound[key(token.value)]
+        for label in re.split(r"[^\w]|_", token.value)[1:]:
+            runs = label in self.bound or (not label.isdigit() and all(c in self.bound or c.isdigit() for c in label))
+            if label and (runs or not self.bound.keys().isdisjoint(label[:2] if len(label) == 2 else ())):
+                if self.latex or self.names.find(token) is None:
+                    raise node.fault(f"`{token.value}` would change with the index, and sequences are not supported")
+        if token.start in self.suspects and not self.names.declare and self.names.find(token) is None:
+            if token.value not in ("e", "pi", "\\mathrm{e}") and key(token.value) not in self.names.indices:
+                raise node.fault(f"`{token.value}` is neither a declared variable nor a known function")
+        value = self.names.resolve(token, self.latex)
+        if token.start not in self.suspects:
+            self.names.plain.add(value)
+        elif value in self.names.new.values():
+            self.names.doubts.append((value, node.fault(self.suspects[token.start]).within(self.text)))
+        return value
+
+    # Functions and large operators
+
+    def call(self, node: Node) -> Term:
+        head, *scripts, argument = node.parts
+        name, outer = head.value, None
+        if ambiguity.bracketed_call(node):
+            if argument.rule == "power":
+                if (scripts and scripts[-1].first.type == "POWER") or (name == "log" and head.typeset):
+                    raise argument.parts[2].fault("is this a power of the argument or of the value? Add brackets")
+                argument, _, outer = argument.parts
+            arguments = argument.parts[1:-1]
+        elif name in CLASSICAL or name == "atan":
+            self.check_reach(argument)
+            arguments = [argument]
+        else:
+            raise argument.fault(f"put the arguments of `{name}` in brackets")
+        base, exponent = self.scripts(scripts)
+        if base is not None:
+            if name != "log" or len(arguments) > 1:
+                raise base.fault(f"`{name}` takes no subscript")
+            arguments = [*arguments, base]
+        value = self.apply(head, arguments)
+        if exponent is not None:
+            power = self.expect(exponent)
+            if not (power.op == "number" and is_integer(power) and power.value > 0):
+                raise exponent.fault("this could mean an inverse or a power: put the power after the argument")
+            value = value**power
+        return value if outer is None else value ** self.expect(outer)
+
+    def apply(self, head: Token, arguments: list[Node]) -> Term:
+        name = head.value
+        if name in ("sum", "product"):
+            limits = arguments[-1].parts[1:-1] if is_group(arguments[-1], "(") else []
+            if len(arguments) != 2 or len(limits) != 3:
+                raise Misread(head.start, f"write {name.title()}(term, (k, first, last))")
+            return self.ranged(name, limits[0], self.limit(limits[1]), self.limit(limits[2]), arguments[0])
+        if (found := calls.meaning(name, len(arguments))) is None:
+            raise Misread(head.start, f"`{name}` cannot take {len(arguments)} argument{'s' * (len(arguments) > 1)}")
+        pairs = zip(found[0], arguments, strict=True)
+        return found[1](*(self.expect(part, "scalar" if kind == "s" else "proposition") for kind, part in pairs))
+
+    def scripts(self, scripts: list[Node]) -> tuple[Node | None, Node | None]:
+        found: dict[str, Node] = {}
+        for script in scripts:
+            if found.setdefault(script.first.type, script.parts[1]) is not script.parts[1]:
+                raise script.fault("a double subscript or superscript")
+        return found.get("SUB"), found.get("POWER")
+
+    def big(self, node: Node) -> Term:
+        head, *scripts, body = node.parts
+        lower, upper = self.scripts(scripts)
+        below = lower.parts[1] if lower is not None and is_group(lower) and len(lower.parts) == 3 else node
+        signs = [sign.value for sign in below.parts[1::2]] if below.rule == "comparison" else []
+        if signs == ["=="] and upper is not None:
+            index, first, last = below.parts[0], self.limit(below.parts[2]), self.limit(upper)
+        elif len(signs) == 2 and set(signs) <= {"<", "<="} and upper is None:
+            index, first, last = below.parts[2], self.limit(below.parts[0]), self.limit(below.parts[4])
+            first, last = first + 1 if signs[0] == "<" else first, last - 1 if signs[1] == "<" else last
+        else:
+            raise node.fault("give the range as in \\sum_{k=1}^{n} or \\sum_{1 \\le k \\le n}")
+        result = self.ranged(head.value, index, first, last, body)
+        if head.value == "product":
+            self.check_reach(node)
+        return result
+
+    def check_reach(self, node: Node) -> None:
+        """Refuses a last factor that could lie outside a large operator, in a place where that changes the value."""
+        if node.rule == "big" and (body := node.parts[-1]).rule == "product":
+            last = body.parts[-1]
+            if last.rule == "big" or self.names.indices.isdisjoint(key(word) for word in _words(last)):
+                raise last.fault(f"is this inside the {node.first.value}? Use brackets")
+
+    def ranged(self, op: str, index: Node, first: Term, last: Term, body: Node) -> Term:
+        if index.rule != "name":
+            raise index.fault("expected the name of an index")
+        variable = integer(index.first.value)
+        return over(op, self.under(variable, body, "scalar"), (variable, first, last))
+
+    def limit(self, node: Node) -> Term:
+        value = self.expect(node)
+        if not is_integer(value):
+            if reals := [variable for variable in variables(value) if variable.op == "real"]:
+                raise node.fault(f"a limit must be an integer: declare `{reals[0].value}` as one, or take a floor")
+            if value.op == "number":
+                raise node.fault("a limit must be an integer")
+        return value
+
+    def under(self, variable: Term, body: Node, kind: Kind) -> Term:
+        outer = self.bound
+        self.bound = outer | {key(variable.value): variable}
+        result = self.expect(body, kind)
+        self.bound = outer
+        return result
+
+
+def _multiply(factors: list[Term]) -> Term:
+    return Term("mul", tuple(factors)) if len(factors) > 1 else factors[0]
+
+
+def _words(node: Node) -> list[str]:
+    if node.rule == "name":
+        return [node.first.value]
+    return [word for part in node.parts if isinstance(part, Node) for word in _words(part)]
