@@ -75,7 +75,8 @@ def _compose(node: Term) -> tuple[str, int]:
         case "not":
             return f"not ({text(args[0])})", _RELATION
         case "forall":
-            return f"for all {text(args[0].args[0])}: {text(args[0].args[1])}", _LOGIC
+            variable, body = args[0].args
+            return f"for all {variable.op} {text(variable)}: {text(body)}", _LOGIC
         case "lambda":
             return f"({_joined(', ', args[:-1])}) -> {text(args[-1])}", _LOGIC
         case "sum" | "product" | "stack":

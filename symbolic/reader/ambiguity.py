@@ -4,11 +4,12 @@ from attnproof.symbolic.reader.parser import Node
 from attnproof.symbolic.reader.source import Token
 from attnproof.symbolic.reader.symbols import TRIGONOMETRIC
 
-BRACKETS = ("(", "[", "{", "\\{")
+_SIMPLE = ("name", "number")
+_BRACKETS = ("(", "[", "{", "\\{")
 
 
 def is_group(node: Node, *openings: str) -> bool:
-    return node.rule == "group" and node.first.value in (openings or BRACKETS)
+    return node.rule == "group" and node.first.value in (openings or _BRACKETS)
 
 
 def bracketed_call(node: Node) -> bool:
@@ -92,8 +93,6 @@ def check_power(power: Node) -> None:
     base, _, exponent = power.parts
     if exponent.rule == "power" and is_group(exponent.parts[0], "{"):
         raise exponent.parts[2].fault("a double superscript: use brackets")
-    if base.rule != "name":
-        return
-    if is_group(exponent, "{") and len(exponent.parts) == 3 and is_group(inner := exponent.parts[1], "("):
-        if inner.parts[1].rule in ("name", "number"):
-            raise exponent.fault("is this a power or a label? Drop the brackets, or use a subscript")
+    inner = exponent.parts[1] if is_group(exponent, "{") else exponent
+    if base.rule == "name" and inner is not exponent and is_group(inner, "(") and inner.parts[1].rule in _SIMPLE:
+        raise exponent.fault("is this a power or a label? Drop the brackets, or use a subscript")

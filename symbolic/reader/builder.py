@@ -13,7 +13,7 @@ from attnproof.symbolic.reader.magnitude import too_large
 from attnproof.symbolic.reader.names import EULER, Names, key
 from attnproof.symbolic.reader.parser import Node, parse
 from attnproof.symbolic.reader.source import MAX_LENGTH, MAX_MAGNITUDE, Misread, Token, is_latex
-from attnproof.symbolic.reader.symbols import CLASSICAL
+from attnproof.symbolic.reader.symbols import CLASSICAL, MARKS
 from attnproof.symbolic.terms import FALSE, TRUE, Kind, Term, integer, is_integer, number, variables
 
 
@@ -36,6 +36,7 @@ class _Builder:
     def __init__(self, text: str, names: Names) -> None:
         self.text, self.names, self.latex = text, names, is_latex(text)
         self.bound: dict[str, Term] = {}
+        self.under_sign = False
         self.suspects: dict[int, str] = {}  # Names that may be functions or operators, by position, and the doubt.
 
     def expect(self, node: Node, kind: Kind | None = "scalar") -> Term:
@@ -143,10 +144,10 @@ class _Builder:
         value = self.expect(base)
         if base.rule == "name" and value == EULER:
             return Term("exp", (self.expect(exponent),))
-        if value in self.names.new.values() and re.fullmatch(r"\D+\d+", base.first.value.replace("_", "0_", 1)):
-            if "_" not in base.first.value and self.expect(exponent).op != "number":
-                raise base.fault(f"`{base.first.value}` could be a name or a product: declare it, or write *")
-        return value ** self.expect(exponent)
+        power = self.expect(exponent)
+        if value in self.names.new.values() and re.fullmatch(r"[^\d_]+\d+", base.first.value) and power.op != "number":
+            raise base.fault(f"`{base.first.value}` could be a name or a product, as in n*2^n: declare it, or write *")
+        return value**power
 
     def fraction(self, node: Node) -> Term:
         return calls.quotient(self.expect(node.parts[1]), self.expect(node.parts[2]))
@@ -172,14 +173,10 @@ class _Builder:
         token = node.first
         if key(token.value) in self.bound:
             return self.bound[key(token.value)]
-        for label in re.split(r"[^\w]|_", token.value)[1:]:
-            runs = label in self.bound or (not label.isdigit() and all(c in self.bound or c.isdigit() for c in label))
-            if label and (runs or not self.bound.keys().isdisjoint(label[:2] if len(label) == 2 else ())):
-                if self.latex or self.names.find(token) is None:
-                    raise node.fault(f"`{token.value}` would change with the index, and sequences are not supported")
-        if token.start in self.suspects and not self.names.declare and self.names.find(token) is None:
-            if token.value not in ("e", "pi", "\\mathrm{e}") and key(token.value) not in self.names.indices:
-                raise node.fault(f"`{token.value}` is neither a declared variable nor a known function")
+        declared = self.names.find(token) is not None
+        # Under Sum(...), a declared `d_h` is plainly a variable. Under a summation sign it looks like a sequence.
+        if _has_index(token.value, self.bound) and (self.under_sign or not declared):
+            raise node.fault(f"`{token.value}` would change with the index, and sequences are not supported")
         value = self.names.resolve(token, self.latex)
         if token.start not in self.suspects:
             self.names.plain.add(value)
@@ -247,7 +244,9 @@ class _Builder:
             first, last = first + 1 if signs[0] == "<" else first, last - 1 if signs[1] == "<" else last
         else:
             raise node.fault("give the range as in \\sum_{k=1}^{n} or \\sum_{1 \\le k \\le n}")
+        outer, self.under_sign = self.under_sign, True
         result = self.ranged(head.value, index, first, last, body)
+        self.under_sign = outer
         if head.value == "product":
             self.check_reach(node)
         return result
@@ -290,3 +289,9 @@ def _words(node: Node) -> list[str]:
     if node.rule == "name":
         return [node.first.value]
     return [word for part in node.parts if isinstance(part, Node) for word in _words(part)]
+
+
+def _has_index(name: str, indices: dict[str, Term]) -> bool:
+    """Whether a subscript holds an index, as in `x_k`, `x_{k+1}` or `x_{ij}`."""
+    labels = set(re.split(r"[\W_]", name)[1:]) - MARKS - {"max", "min"}
+    return any(label in indices or (len(label) <= 3 and not indices.keys().isdisjoint(label)) for label in labels)
