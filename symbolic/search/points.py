@@ -1,0 +1,138 @@
+"""The search for a point that satisfies some conditions: an example, or a counterexample.
+
+It tries plain points, then repeats: draw points at every scale, improve the best by random changes and by a simplex,
+and look for an exact constant where that came to rest. Only `holds` accepts a point.
+"""
+
+import time
+from collections.abc import Sequence
+from itertools import count
+from random import Random
+
+from flint import fmpq
+
+from attnproof.symbolic.errors import InputError
+from attnproof.symbolic.search.gauge import UNDEFINED, Measure
+from attnproof.symbolic.search.moves import Sampler, descend, fraction_states, plain_states
+from attnproof.symbolic.search.numbers import lookalikes
+from attnproof.symbolic.search.space import Choice, Late, Problem, Score, Space, State
+from attnproof.symbolic.search.witness import describe, simplest, tidy
+from attnproof.symbolic.terms import Term
+
+__all__ = ["describe", "find"]
+
+POLISH_SECONDS = 0.25  # Allowed past the deadline, to simplify a witness that was found in time.
+_MEASURES: tuple[Measure, ...] = ("sides", "absolute", "summands")
+
+
+class _Found(Exception):
+    def __init__(self, point: dict[Term, Term]) -> None:
+        self.point = point
+
+
+def find(conditions: Sequence[Term], deadline: float) -> dict[Term, Term] | None:
+    """A point at which `holds` confirms every condition, or None by the deadline (on `time.monotonic()`).
+
+    Put the hardest condition last, as a rule the negated goal. The points tried depend on the conditions alone.
+    """
+    problem = Problem(conditions, deadline)
+    if any(variable.kind != "scalar" for variable in problem.variables):
+        return None
+    if not problem.variables:
+        return problem.confirmed({})
+    try:
+        _Search(problem).run()
+    except _Found as found:
+        return found.point
+    except Late:
+        pass
+    return None
+
+
+class _Search:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.random = Random(0)
+        self.space = Space(problem, problem.natural_order())
+        self.spaces = {tuple(problem.natural_order()): self.space}
+        self.rejected: set[State] = set()
+
+    def run(self) -> None:
+        for state in plain_states(self.space, 60 + 10 * len(self.space.levels)):
+            self.confirm(state, polish=any(choice.anchor is not None for choice in state))
+        for turn in count():
+            self.space = self.reordered(turn)
+            self.space.measure = _MEASURES[turn % len(_MEASURES)]
+            sampler = Sampler(self.space, self.random)
+            drawn = [sampler.draw() for _ in range(self.random.choice((5, 20, 60)) if turn else 80)]
+            state = min(drawn, key=self.judge)
+            if turn == 2:
+                for other in fraction_states(self.space, state):
+                    self.judge(other)
+            self.improve(state, sampler, effort=1 + min(turn // 6, 3))
+
+    def reordered(self, turn: int) -> Space:
+        order = self.problem.natural_order()
+        if turn % 2:
+            self.random.shuffle(order)
+        if tuple(order) not in self.spaces:
+            self.spaces[tuple(order)] = Space(self.problem, order)
+        return self.spaces[tuple(order)]
+
+    def improve(self, state: State, sampler: Sampler, effort: int) -> None:
+        # A descent from the drawn point finds a nearby dip, which the random changes would jump away from.
+        rested = descend(self.space, state, self.judge, self.random, 40 * effort)
+        self.wander(self.snapped(rested), sampler, 20)
+        for _ in range(effort):
+            state = self.wander(state, sampler, 40 + 20 * len(state))
+            state = descend(self.space, state, self.judge, self.random, 40 * effort)
+        self.wander(self.snapped(state), sampler, 40)
+
+    def wander(self, state: State, sampler: Sampler, steps: int) -> State:
+        """Keeps each random change that does no harm. At a tie, this probes every scale around the point."""
+        best = self.judge(state)
+        for _ in range(steps):
+            trial = sampler.change(state)
+            score = self.judge(trial)
+            if score.remaining > best.remaining or score.remaining > 1:
+                trial = sampler.repair(trial, score)
+                score = self.judge(trial)
+            if score <= best:
+                state, best = trial, score
+        return state
+
+    def snapped(self, state: State) -> State:
+        """The state with short constants for the values that resemble one: a tangency is only met exactly."""
+        choices = list(state)
+        for k, (level, size) in enumerate(zip(self.space.levels, self.space.values(state), strict=True)):
+            if state[k].offset and not level.is_integer:
+                if abs(state[k].offset) < fmpq(1, 10**6):
+                    choices[k] = state[k]._replace(offset=fmpq(0))
+                elif (constant := next(lookalikes(size, 1e-8), None)) is not None:
+                    choices[k] = Choice(fmpq(0), constant)
+        return tuple(choices)
+
+    def judge(self, state: State) -> Score:
+        score = self.space.score(state)
+        if score.remaining:
+            return score
+        self.confirm(state, polish=True)
+        return Score(1, UNDEFINED)
+
+    def confirm(self, state: State, polish: bool) -> None:
+        """Ends the search if the kernel confirms the state."""
+        if state in self.rejected:
+            return
+        self.rejected.add(state)
+        try:
+            point = self.problem.confirmed(self.space.terms(state))
+            if point is not None and polish:
+                self.problem.deadline = time.monotonic() + POLISH_SECONDS
+                point = self.tidied(simplest(self.space, state)) or self.tidied(state) or point
+        except InputError:  # Anchors upon anchors may be nested too deeply.
+            return
+        if point is not None:
+            raise _Found(point)
+
+    def tidied(self, state: State) -> dict[Term, Term] | None:
+        return self.problem.confirmed({variable: tidy(x) for variable, x in self.space.terms(state).items()})

@@ -1,0 +1,136 @@
+"""Makes a witness easy to read, and says what happens at it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from flint import arb, ctx, fmpq
+
+from attnproof.symbolic.functions import Eq
+from attnproof.symbolic.kernel import exact
+from attnproof.symbolic.kernel.points import holds, value
+from attnproof.symbolic.search.gauge import Gauge
+from attnproof.symbolic.search.numbers import EXPONENTS, TEN, is_ordinary, lookalikes, roundings, simple_numbers
+from attnproof.symbolic.search.space import Choice, Late, Level, Space, State
+from attnproof.symbolic.terms import ONE, RELATIONS, ZERO, Term, number
+from attnproof.symbolic.text import brief, text
+
+_DIGITS = (4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 60)
+MAX_SHOWN_DIGITS = 40
+
+
+def simplest(space: Space, state: State) -> State:
+    """Replaces each choice by the simplest that still seems to satisfy the conditions."""
+    with suppress(Late):
+        for _ in range(3):
+            before = state
+            for k, level in enumerate(space.levels):
+                for choice in _simpler(level, state[k], space.values(state)[k]):
+                    trial = (*state[:k], choice, *state[k + 1 :])
+                    if choice == state[k] or not space.score(trial).remaining:
+                        state = trial
+                        break
+            if state == before:
+                break
+    return state
+
+
+def _simpler(level: Level, choice: Choice, size: arb) -> Iterator[Choice]:
+    yield from map(Choice, simple_numbers(level.is_integer))
+    yield from map(Choice, _short(level, size))
+    if choice.anchor is not None:
+        yield Choice(fmpq(0), choice.anchor)
+        for scale in (2, 10, -1):
+            yield Choice(fmpq(0), choice.anchor, fmpq(scale))
+        yield from (choice._replace(offset=offset) for offset in _short(level, arb(choice.offset)))
+    if is_ordinary(size):
+        yield from (
+            Choice(x) for digits in _DIGITS for x in roundings(size, digits) if x.q == 1 or not level.is_integer
+        )
+
+
+def _short(level: Level, size: arb) -> Iterator[fmpq]:
+    """Powers of ten on the way from 1 to the number, then its leading digits."""
+    if size > 0 or size < 0:
+        sign, side = (1 if size > 0 else -1), (1 if abs(size) > 1 else -1)
+        found = [sign * TEN ** (side * k) for k in (0, *EXPONENTS) if arb(10) ** (k - 1) < abs(size) ** side]
+        found += [x for digits in (1, 2, 3) for x in roundings(size, digits)] if is_ordinary(size) else []
+        yield from (x for x in found if x.q == 1 or not level.is_integer)
+
+
+def tidy(closed: Term) -> Term:
+    """An equal term that is no longer to write."""
+    if not closed.args or closed.op in ("if", "sum", "product"):
+        return closed
+    found = value(closed, {})
+    forms = [_rebuilt(closed.op, [*map(tidy, closed.args)])]
+    if found is not None and found.fraction is not None:
+        if len(text(number(found.fraction))) <= max(len(text(forms[0])), MAX_SHOWN_DIGITS):
+            return number(found.fraction)
+    elif found is not None and len(text(forms[0])) > 10:
+        with ctx.workprec(128):
+            forms += [form for form in lookalikes(exact.ball(found), 1e-14) if holds(Eq(form, closed), {})]
+    return min(forms, key=lambda form: len(text(form)))
+
+
+def _rebuilt(op: str, args: list[Term]) -> Term:
+    if op in ("add", "mul"):
+        args = [arg for arg in args if arg != (ZERO if op == "add" else ONE)] or args[:1]
+        if op == "add":
+            args[1:] = [-number(-arg.value) if arg.op == "number" and arg.value < 0 else arg for arg in args[1:]]
+        return args[0] if len(args) == 1 else Term(op, tuple(args))
+    return args[0] if op in ("div", "pow") and args[1] == ONE else Term(op, tuple(args))
+
+
+def describe(relation: Term, point: Mapping[Term, Term]) -> str:
+    """The values of both sides at the point, with enough digits to tell them apart.
+
+    Of a compound proposition it describes the first part that fails, and gives "" if there is no such relation.
+
+    >>> from attnproof.symbolic.functions import exp
+    >>> from attnproof.symbolic.terms import real
+    >>> describe(exp(real("x")) <= 2, {real("x"): ONE})
+    'the left side is 2.71828 and the right side is 2'
+    """
+    if relation.op not in RELATIONS:
+        parts = relation.args if relation.op in ("and", "or") else relation.args[-1:]
+        for part in parts:
+            if part.op != "lambda" and holds(part, point) is (relation.op == "not"):
+                found = describe(part, point)
+                return f"in `{brief(part, 80)}`, {found}" if part.op in RELATIONS and found else found
+        return ""
+    left, right = relation.args
+    if holds(Eq(left, right), point):
+        shown = _shown(left, point, 6)
+        return f"both sides are {shown}" if shown else "the two sides are equal"
+    size, gap = (_ball(term, point, 3) for term in (abs(left) + abs(right), left - right))
+    lost = next((k for k in range(MAX_SHOWN_DIGITS) if abs(gap) * 10**k > size), None)
+    sides = [_shown(side, point, max(6, (lost or 0) + 2)) for side in (left, right)]
+    if not all(sides):
+        return ""
+    if lost is not None:
+        return "the left side is {} and the right side is {}".format(*sides)
+    if not gap.is_finite():
+        return f"both sides are about {sides[0]}"
+    larger = "left" if gap > 0 else "right"
+    return f"both sides are about {sides[0]}, and the {larger} one is larger by {abs(gap).str(3, radius=False)}"
+
+
+def _shown(node: Term, point: Mapping[Term, Term], digits: int) -> str:
+    """A short fraction exactly, any other value rounded; "" if its digits are out of reach."""
+    found = value(node, point)
+    if found is not None and found.fraction is not None and len(line := text(number(found.fraction))) <= 9:
+        return line
+    ball = _ball(node, point, digits)
+    return ball.str(digits, radius=False) if ball.is_finite() else ""
+
+
+def _ball(node: Term, point: Mapping[Term, Term], digits: int) -> arb:
+    """The value to so many digits, or nan."""
+    found = value(node, point)
+    for precision in exact.PRECISIONS[1:]:
+        with ctx.workprec(precision):
+            gauge = Gauge({key: Gauge({}).value(closed) for key, closed in point.items()})
+            ball = gauge.value(node) if found is None else exact.ball(found)
+        if ball.is_finite() and ball.rel_accuracy_bits() > 4 * digits + 10:
+            return ball
+    return arb.nan()
