@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from flint import fmpz
 
-from attnproof.symbolic.terms import ONE, RELATIONS, Term
+from attnproof.symbolic.terms import ONE, RELATIONS, Term, subterms
 
 # How tightly a form binds. An argument that binds more loosely than its place needs goes in brackets.
 _LOGIC, _RELATION, _SUM, _PRODUCT, _POWER, _ATOM = range(6)
@@ -14,6 +14,13 @@ MAX_LENGTH = 20_000  # Shared subterms make the text of a deep network exponenti
 
 
 def text(node: Term) -> str:
+    if node.depth > 50:  # Filling the cache from below keeps the recursion shallow.
+        for part in subterms(node):
+            _form(part)
+    return _text(node)
+
+
+def _text(node: Term) -> str:
     return _form(node)[0]
 
 
@@ -31,7 +38,7 @@ def _at(node: Term, level: int) -> str:
     return line if own >= level else f"({line})"
 
 
-def _joined(separator: str, parts: tuple[Term, ...], show: Callable[[Term], str] = text) -> str:
+def _joined(separator: str, parts: tuple[Term, ...], show: Callable[[Term], str] = _text) -> str:
     return separator.join(map(show, parts))
 
 
@@ -44,10 +51,10 @@ def _form(node: Term) -> tuple[str, int]:
 def _compose(node: Term) -> tuple[str, int]:
     op, args = node.op, node.args
     if op in RELATIONS:
-        return f"{text(args[0])} {'=' if op == '==' else op} {text(args[1])}", _RELATION
+        return f"{_text(args[0])} {'=' if op == '==' else op} {_text(args[1])}", _RELATION
     match op:
         case "number":
-            top, bottom = _digits(node.value.numerator), _digits(node.value.denominator)
+            top, bottom = digits(node.value.numerator), digits(node.value.denominator)
             line = top if bottom == "1" else f"{top}/{bottom}"
             return line, _SUM if node.value < 0 else _PRODUCT if "/" in line else _POWER if "^" in line else _ATOM
         case "real" | "integer":
@@ -60,7 +67,7 @@ def _compose(node: Term) -> tuple[str, int]:
         case "neg":
             return f"-{_at(args[0], _PRODUCT)}", _SUM
         case "mul" if args[1] == Term("ones", (ONE, ONE)):
-            return f"[{text(args[0])}]", _ATOM
+            return f"[{_text(args[0])}]", _ATOM
         case "mul" | "matmul":
             sign = "*" if op == "mul" else " @ "
             return _at(args[0], _PRODUCT) + sign + _joined(sign, args[1:], lambda a: _at(a, _POWER)), _PRODUCT
@@ -73,15 +80,15 @@ def _compose(node: Term) -> tuple[str, int]:
         case "and" | "or" | "implies":
             return _joined(f" {op} ", args, lambda a: _at(a, _RELATION)), _LOGIC
         case "not":
-            return f"not ({text(args[0])})", _RELATION
+            return f"not ({_text(args[0])})", _RELATION
         case "forall":
             variable, body = args[0].args
-            return f"for all {variable.op} {text(variable)}: {text(body)}", _LOGIC
+            return f"for all {variable.op} {_text(variable)}: {_text(body)}", _LOGIC
         case "lambda":
-            return f"({_joined(', ', args[:-1])}) -> {text(args[-1])}", _LOGIC
+            return f"({_joined(', ', args[:-1])}) -> {_text(args[-1])}", _LOGIC
         case "sum" | "product" | "stack":
             index, body = args[2].args
-            return f"{_NAMES.get(op, op)}({text(body)}, ({_joined(', ', (index, *args[:2]))}))", _ATOM
+            return f"{_NAMES.get(op, op)}({_text(body)}, ({_joined(', ', (index, *args[:2]))}))", _ATOM
         case "matrix":
             return node.value + (f"({_joined(', ', args[2:])})" if args[2:] else ""), _ATOM
         case "apply":
@@ -98,9 +105,9 @@ def _compose(node: Term) -> tuple[str, int]:
 def _block(node: Term) -> str:
     """Inside a stack, a row of blocks or a single entry needs no brackets of its own."""
     bare = node.op == "hstack" or (node.op == "mul" and node.args[1] == Term("ones", (ONE, ONE)))
-    return text(node)[1:-1] if bare else text(node)
+    return _text(node)[1:-1] if bare else _text(node)
 
 
-def _digits(value: int) -> str:
-    digits = str(fmpz(value))  # Python refuses to print an integer of more than 4,300 digits.
-    return f"10^{len(digits) - 1}" if len(digits) > 6 and digits.rstrip("0") == "1" else digits
+def digits(value: int) -> str:
+    line = str(fmpz(value))  # Python refuses to print an integer of more than 4,300 digits.
+    return f"10^{len(line) - 1}" if len(line) > 6 and line.rstrip("0") == "1" else line
