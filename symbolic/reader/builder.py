@@ -171,8 +171,9 @@ class _Builder:
 
     def name(self, node: Node) -> Term:
         token = node.first
-        if key(token.value) in self.bound:
-            return self.bound[key(token.value)]
+        index = self.bound.get(key(token.value))
+        if index is not None and (index.value == token.value or token.value not in self.names.exact):
+            return index
         declared = self.names.find(token) is not None
         # Under Sum(...), a declared `d_h` is plainly a variable. Under a summation sign it looks like a sequence.
         if _has_index(token.value, self.bound) and (self.under_sign or not declared):
