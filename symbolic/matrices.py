@@ -130,8 +130,10 @@ def shape(node: Term) -> tuple[Term, Term]:
         case "vstack":
             return reduce(add, (shape(arg)[0] for arg in args)), shape(args[0])[1]
         case "stack":
-            rows, columns = shape(args[2])
+            rows, columns = shape(call(args[2], args[0]))
             return (args[1] if args[0] == ONE else args[1] - args[0] + 1) * rows, columns
-        case "mul" | "sum" | "lambda":
-            return shape(args[-1])
+        case "sum":
+            return shape(call(args[2], args[0]))
+        case "mul":
+            return shape(args[1])
     return shape(args[0])

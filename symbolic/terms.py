@@ -359,7 +359,9 @@ def substitute(root: Term, values: Mapping[Term, Term]) -> Term:
         names = {part.value for part in subterms(*inner.values()) if is_variable(part)}
         for old in node.args[:-1]:
             new = Term(old.op, tuple(map(visit, old.args)), old.value)
-            inner[old] = fresh(new, node, *inner.values()) if old.value in names or new != old else new
+            # A free matrix of the same name is a different variable only while its sizes are.
+            clash = old.value in names or new != old or any(v.value == old.value for v in node.free)
+            inner[old] = fresh(new, node, *inner.values()) if clash else new
         return Term("lambda", (*(inner[old] for old in node.args[:-1]), substitute(node.args[-1], inner)))
 
     return visit(root)
@@ -371,14 +373,15 @@ def call(function: Term, *arguments: Term) -> Term:
 
 
 def replace(root: Term, old: Term, new: Term) -> Term:
-    """Put `new` for the subterm `old`, except under a lambda that binds a variable of either."""
+    """Put `new` for the subterm `old`, except under a lambda that binds a matrix or a variable of either."""
     involved = old.free | new.free
 
     @cache
     def visit(node: Term) -> Term:
         if node == old:
             return new
-        if node.depth <= old.depth or (node.op == "lambda" and not involved.isdisjoint(node.args[:-1])):
+        bound = node.args[:-1] if node.op == "lambda" else ()
+        if node.depth <= old.depth or any(v in involved or v.kind == "matrix" for v in bound):
             return node
         return Term(node.op, tuple(map(visit, node.args)), node.value)
 

@@ -1,10 +1,10 @@
 """Replays a proof. No search happens here, and nothing else in the package accepts a step."""
 
 from attnproof.symbolic.errors import InputError
-from attnproof.symbolic.kernel import logic, scalar
+from attnproof.symbolic.kernel import logic, matrix, scalar
 from attnproof.symbolic.kernel.steps import Rejected, Rule, Sequent, Step
 
-RULES: dict[str, Rule] = {**logic.RULES, **scalar.RULES}
+RULES: dict[str, Rule] = {**logic.RULES, **scalar.RULES, **matrix.RULES}
 
 
 def reduce(sequent: Sequent, step: Step) -> list[Sequent]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from attnproof.symbolic.errors import InputError
 from attnproof.symbolic.functions import Eq, Ne, all_of, cos, floor, for_all
 from attnproof.symbolic.matrices import invertible, shape
-from attnproof.symbolic.terms import Term, fresh, integer, is_integer
+from attnproof.symbolic.terms import Term, call, fresh, integer, is_integer
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,11 @@ def _inner(node: Term) -> Iterator[Condition]:
                 yield from conditions(variable)
             if node.op != "forall" and any(v in limit.free for v in bound for limit in args[:2]):
                 raise InputError(f"the range of `{node}` mentions its own index")
-            if body.kind == "matrix" and any(v in size.free for v in bound for size in shape(body)):
-                raise InputError(f"the shape of the blocks of `{node}` depends on their index")
             yield from _guarded(body, bound, _range(node))
+            if node.kind == body.kind == "matrix":
+                for axis in (0, 1):
+                    for same in _agree(node, body, axis, call(arg, args[0]), axis):
+                        yield replace(same, formula=for_all(bound, same.formula, _range(node)))
 
 
 def _range(node: Term) -> tuple[Term, ...]:
@@ -111,14 +113,14 @@ def size_conditions(node: Term) -> Iterator[Condition]:
     """What the operation itself asks of sizes and indices."""
     op, args = node.op, node.args
     parts = tuple(arg for arg in args if arg.kind == "matrix" and arg.op != "lambda")
-    if op in ("matrix", "eye", "zeros", "ones", "table"):
+    if op == "stack":
+        yield Condition(args[1] >= args[0] - 1, node, (node,))
+    if node.kind == "matrix" and op in ("matrix", "eye", "zeros", "ones", "table", "sum", "stack"):
         for size in dict.fromkeys(shape(node)):
             if not is_integer(size):
                 yield Condition(Eq(floor(size), size), node, (node,))
             if size.op != "number" or size.value < 0:
                 yield Condition(size >= 0, node, (node,))
-    elif op == "stack":
-        yield Condition(args[1] >= args[0] - 1, node, (node,))
     elif op == "matmul":
         yield from _agree(node, args[0], 1, args[1], 0)
     elif op in ("inverse", "invertible"):

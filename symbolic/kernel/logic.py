@@ -66,6 +66,15 @@ def _instance(sequent: Sequent, step: Step) -> list[Sequent]:
     return [*([sequent.showing(all_of(*needed))] if needed else []), sequent.given(statement)]
 
 
+def _discharge(sequent: Sequent, step: Step) -> list[Sequent]:
+    """Prove the premise of a hypothesis that is an implication, then use its conclusion."""
+    (statement,) = step.terms
+    if statement.op != "implies" or statement not in sequent.hypotheses:
+        raise Rejected("the term is not an implication among the hypotheses")
+    rest = Sequent(tuple(h for h in sequent.hypotheses if h != statement), sequent.goal)
+    return [rest.showing(statement.args[0]), rest.given(*conjuncts(statement.args[1]))]
+
+
 def _substitute(sequent: Sequent, step: Step) -> list[Sequent]:
     """Prove that a scalar variable equals a term, then put the term in its place."""
     variable, value = step.terms
@@ -116,6 +125,7 @@ RULES: dict[str, Rule] = {
     "open": _open,
     "split": _split,
     "instance": _instance,
+    "discharge": _discharge,
     "substitute": _substitute,
     "induction": _induction,
 }

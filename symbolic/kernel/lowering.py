@@ -1,0 +1,293 @@
+"""Reads a matrix term as a `Form`, and a statement about matrices as one about scalars."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import TypeVar
+
+from attnproof.symbolic.functions import Eq, Max, Sum, all_of, exp, where
+from attnproof.symbolic.kernel.coefficients import content
+from attnproof.symbolic.kernel.context import Context
+from attnproof.symbolic.kernel.domain import size_conditions
+from attnproof.symbolic.kernel.steps import Rejected
+from attnproof.symbolic.kernel.words import Atom, Form, Shift, Word, Words, flip, transposed
+from attnproof.symbolic.matrices import inverse, invertible, max_norm, shape, softmax
+from attnproof.symbolic.terms import FUNCTIONS, NORMS, ONE, ZERO, Term, call, is_integer, number
+from attnproof.symbolic.text import brief, text
+
+T = TypeVar("T")
+ENTRYWISE = FUNCTIONS | {"max", "min", "pow", "apply"}
+
+
+@lru_cache(maxsize=1 << 16)
+def has_matrix(node: Term) -> bool:
+    return node.kind == "matrix" or any(map(has_matrix, node.args))
+
+
+class Lowering:
+    """Every result equals its input wherever the hypotheses and `context.needs` hold."""
+
+    def __init__(self, context: Context) -> None:
+        self.context, self.tidy = context, context.tidy
+        self.words = Words(context, self.form)
+        self._forms: dict[Term, Form] = {}
+
+    def within(self, bound: Sequence[Term], guards: Sequence[Term], work: Callable[[Lowering], T]) -> T:
+        return self.context.within(bound, guards, lambda inner: work(Lowering(inner)))
+
+    def scalar(self, node: Term) -> Term:
+        """A scalar or proposition in which matrices remain only inside norms and entries of atoms."""
+        op, args = node.op, node.args
+        if not has_matrix(node) or op in ("forall", "invertible"):
+            return node
+        self._check_sizes(node)
+        if op in NORMS:
+            return self.norm(op, self.form(args[0]))
+        if op == "entry":
+            return self.entry(self.form(args[0]), *map(self._coefficient, args[1:]))
+        if op == "==" and args[0].kind == "matrix":
+            return Eq(self.scalar(max_norm(args[0] - args[1])), 0)
+        if op in ("sum", "product"):
+            return self._over(node, lambda inner, body: inner.scalar(body))
+        if op in ("if", "implies"):
+            return Term(op, (self.scalar(args[0]), *map(self._branch, (args[0], ~args[0]), args[1:])))
+        if any(arg.kind == "matrix" or arg.op == "lambda" for arg in args):
+            return node
+        return Term(op, tuple(map(self.scalar, args)), node.value)
+
+    def _branch(self, guard: Term, branch: Term) -> Term:
+        return self.within([], [guard], lambda inner: inner.scalar(branch))
+
+    def form(self, node: Term) -> Form:
+        if node not in self._forms:
+            if node.kind != "matrix" or node.op == "lambda":
+                raise Rejected(f"`{brief(node)}` is not a matrix")
+            self._check_sizes(node)
+            self._forms[node] = self._read(node)
+        return self._forms[node]
+
+    def normal(self, node: Term) -> Term:
+        return self.words.term(self.form(node))
+
+    def _check_sizes(self, node: Term) -> None:
+        for condition in size_conditions(node):
+            if not self.context.shows(condition.formula):
+                raise Rejected(f"cannot show {condition.formula}, which `{brief(node)}` needs")
+
+    def _coefficient(self, node: Term) -> Term:
+        return self.tidy(self.scalar(node))
+
+    def _read(self, node: Term) -> Form:
+        op, args, words = node.op, node.args, self.words
+        rows, columns = map(self.tidy, shape(node))
+        match op:
+            case "zeros":
+                return Form(rows, columns, {})
+            case "eye":
+                return words.shift(rows, rows, ZERO, ZERO, rows)
+            case "ones":
+                return words.ones(rows, columns)
+            case "matrix":
+                given = (self.normal(a) if a.kind == "matrix" else self._coefficient(a) for a in args[2:])
+                return words.word(Term(op, (rows, columns, *given), node.value) if args[2:] else node)
+            case "add":
+                return words.sum(*map(self.form, args))
+            case "neg":
+                return words.scaled(number(-1), self.form(args[0]))
+            case "mul":
+                return words.scaled(self.scalar(args[0]), self.form(args[1]))
+            case "div":
+                return words.scaled(self._coefficient(1 / args[1]), self.form(args[0]))
+            case "matmul":
+                return words.product(*map(self.form, args))
+            case "transpose":
+                return transposed(self.form(args[0]))
+            case "vstack":
+                return self._stacked([self.form(arg) for arg in args], rows)
+            case "hstack":
+                return transposed(self._stacked([transposed(self.form(arg)) for arg in args], columns))
+            case "inverse":
+                return self.inverse(self.form(args[0]))
+            case "softmax":
+                return self._by_block(self.form(args[0]), lambda f: self._softmax(f, args[1]), cut_rows=False)
+            case "table":
+                return self._table(node, rows, columns)
+            case "sum":
+                return self._sum(node, rows, columns)
+            case "stack":
+                return words.word(self._over(node, lambda inner, body: inner.normal(body)))
+        if op not in ENTRYWISE:
+            raise Rejected(f"no rule reads `{op}`")
+        return self._by_block(self.form(args[0]), lambda block: self._entrywise(node, block))
+
+    def _stacked(self, blocks: list[Form], rows: Term) -> Form:
+        start, placed = ZERO, []
+        for block in blocks:
+            placed.append(self.words.product(self.words.shift(rows, block.rows, start, ZERO, block.rows), block))
+            start = self.tidy(start + block.rows)
+        return self.words.sum(*placed)
+
+    def _by_block(self, form: Form, work: Callable[[Form], Form], *, cut_rows: bool = True) -> Form:
+        blocks = self.words.blocks(form, cut_rows=cut_rows)
+        return self.words.sum(*(self.words.product(top, work(block), side) for top, block, side in blocks))
+
+    def _entrywise(self, node: Term, form: Form) -> Form:
+        def function(x: Term) -> Term:
+            return Term(node.op, (x, *map(self._coefficient, node.args[1:])), node.value)
+
+        if (pair := self.words.as_identity_plus_ones(form)) is None:
+            return self.words.word(function(self.words.term(form)))
+        # At n = 1 nothing is off the diagonal, and whatever f(b) is cancels.
+        return self.words.identity_plus_ones(form, function(pair[0] + pair[1]), function(pair[1]))
+
+    def _softmax(self, form: Form, beta: Term) -> Form:
+        beta = self._coefficient(beta)
+        if (pair := self.words.as_identity_plus_ones(form)) is None:
+            return self.words.word(softmax(self.words.term(form), beta))
+        high, low = exp(beta * (pair[0] + pair[1])), exp(beta * pair[1])
+        total = high + (form.rows - 1) * low
+        return self.words.identity_plus_ones(form, high / total, low / total)
+
+    def inverse(self, form: Form) -> Form:
+        """The inverse. Unless it comes back as a new atom, the needs imply that it exists."""
+        words, whole = self.words, self.words.term(form)
+        if (pair := words.as_identity_plus_ones(form)) is not None:
+            a, b = pair if form.rows != ONE else (pair[1], ZERO)
+            elsewhere = -self.tidy(1 / a) * b * self.tidy(1 / (a + form.rows * b))
+            return words.identity_plus_ones(form, 1 / a + elsewhere, elsewhere)
+        if len(form.words) == 1:
+            ((word, coefficient),) = form.words.items()
+            if all(isinstance(atom, Term) and words.size(atom) == (form.rows, form.rows) for atom in word):
+                return words.scaled(self.tidy(1 / coefficient), words.word(*map(self._inverse_atom, word[::-1])))
+        self.context.need(invertible(whole))
+        return words.word(inverse(whole))
+
+    def _inverse_atom(self, atom: Atom) -> Atom:
+        assert isinstance(atom, Term)
+        if atom.op == "transpose":
+            return flip(self._inverse_atom(atom.args[0]))
+        self.context.need(invertible(atom.args[0] if atom.op == "inverse" else atom))
+        return atom.args[0] if atom.op == "inverse" else inverse(atom)
+
+    def _table(self, node: Term, rows: Term, columns: Term) -> Form:
+        i = self.context.index(node)
+        j = self.context.index(node, i)
+        guards = [i >= 0, i < rows, j >= 0, j < columns]
+        entry = self.within([i, j], guards, lambda inner: inner._coefficient(call(node.args[2], i, j)))
+        if entry.free.isdisjoint((i, j)):
+            return self.words.scaled(entry, self.words.ones(rows, columns))
+        return self.words.word(Term("table", (rows, columns, Term("lambda", (i, j, entry)))))
+
+    def _range(self, node: Term) -> tuple[Term, Term, Term, Term]:
+        """A new index, the ends of its range, and the body at that index."""
+        k, (first, last) = self.context.index(node), map(self._coefficient, node.args[:2])
+        body = call(node.args[2], k)
+        sizes = map(self.tidy, shape(body)) if body.kind == "matrix" else ()
+        if not is_integer(first + last) or any(k in size.free for size in sizes):
+            raise Rejected(f"`{brief(node)}` needs whole ends, and blocks of one shape")
+        return k, first, last, body
+
+    def _over(self, node: Term, work: Callable[[Lowering, Term], Term]) -> Term:
+        k, first, last, body = self._range(node)
+        body = self.within([k], [k >= first, k <= last], lambda inner: work(inner, body))
+        return Term(node.op, (first, last, Term("lambda", (k, body))))
+
+    def _sum(self, node: Term, rows: Term, columns: Term) -> Form:
+        """Sums each word apart, and moves the factors that do not depend on the index outside."""
+        k, first, last, body = self._range(node)
+
+        def summed(inner: Lowering, word: Word, c: Term) -> tuple[Word, Term]:
+            words = inner.words
+            moving = [place for place, atom in enumerate(word) if k in words.term(words.word(atom)).free]
+            if not moving:
+                return word, Sum(c, (k, first, last))
+            start, end = moving[0], moving[-1] + 1
+            inside, outside = (c, ONE) if k in c.free else (ONE, c)
+            middle = words.term(words.scaled(inside, words.word(*word[start:end])))
+            return (*word[:start], Sum(middle, (k, first, last)), *word[end:]), outside
+
+        guards = [k >= first, k <= last]
+        parts = self.within(
+            [k], guards, lambda inner: [summed(inner, *part) for part in inner.form(body).words.items()]
+        )
+        return self.words.collect(rows, columns, parts)
+
+    def norm(self, op: str, form: Form) -> Term:
+        """A norm: in closed form for aI + bJ, and otherwise of a matrix in normal form, up to a factor."""
+        if op == "max_norm" and len(blocks := self.words.blocks(form)) > 1:
+            return Max(ZERO, *dict.fromkeys(self._block_norm(op, block) for _, block, _ in blocks if block.words))
+        return self._block_norm(op, form)
+
+    def _block_norm(self, op: str, form: Form) -> Term:
+        if not form.words:
+            return ZERO
+        if (pair := self.words.as_identity_plus_ones(form)) is not None:
+            diagonal, elsewhere = self.tidy(abs(pair[0] + pair[1])), self.tidy(abs(pair[1]))
+            if op == "max_norm":
+                value = self.context.choose(form.rows >= 2, lambda: Max(diagonal, elsewhere), diagonal)
+            else:
+                value = diagonal + ((form.columns if op == "row_norm" else form.rows) - 1) * elsewhere
+            return self.context.choose(all_of(form.rows >= 1, form.columns >= 1), lambda: value, ZERO)
+        lead = min(form.words, key=lambda word: text(self.words.term(Form(form.rows, form.columns, {word: ONE}))))
+        if len(form.words) == 1:
+            factor, rest = self.tidy(abs(form.words[lead])), Form(form.rows, form.columns, {lead: ONE})
+        else:
+            scale = content(form.words[lead])
+            factor, rest = number(abs(scale)), self.words.scaled(number(1 / scale), form)
+        atom = Term(op, (self.words.term(rest),))
+        return atom if factor == ONE else factor * atom
+
+    def entry(self, form: Form, i: Term, j: Term) -> Term:
+        """The entry at indices that are inside the matrix."""
+        parts = [c * self._word_entry(word, i, j) for word, c in form.words.items()]
+        return sum(parts[1:], parts[0]) if parts else ZERO
+
+    def _word_entry(self, word: Word, i: Term, j: Term) -> Term:
+        if not word:
+            return self.context.choose(Eq(i, j), lambda: ONE, ZERO)
+        first, last = word[0], word[-1]
+        if isinstance(first, Shift):
+            inside = all_of(i >= first.row, i < first.row + first.length)
+            moved = self.tidy(i - first.row + first.column)
+            if self.context.shows(~inside):
+                return ZERO
+            value = self.within([], [inside], lambda inner: inner._word_entry(word[1:], moved, j))
+            return value if self.context.shows(inside) else where(inside, value, 0)
+        if isinstance(last, Shift):
+            return self._word_entry(tuple(map(flip, word[::-1])), j, i)
+        if len(word) == 1:
+            return self._atom_entry(first, i, j)
+        inner_size = self.words.size(first)[1]
+        if inner_size == ONE:
+            return self._atom_entry(first, i, ZERO) * self._word_entry(word[1:], ZERO, j)
+        return self._summed(
+            inner_size,
+            [self.words.term(self.words.word(*word)), i, j],
+            lambda inner, k: inner._atom_entry(first, i, k) * inner._word_entry(word[1:], k, j),
+        )
+
+    def _summed(self, size: Term, avoid: list[Term], body: Callable[[Lowering, Term], Term]) -> Term:
+        k = self.context.index(size, *avoid)
+        return Sum(self.within([k], [k >= 0, k < size], lambda inner: body(inner, k)), (k, 0, self.tidy(size - 1)))
+
+    def _atom_entry(self, atom: Term, i: Term, j: Term) -> Term:
+        op, args = atom.op, atom.args
+        if op == "ones":
+            return ONE
+        if op == "transpose":
+            return self._atom_entry(args[0], j, i)
+        if op == "table":
+            return call(args[2], i, j)
+        if op in ENTRYWISE:
+            return Term(op, (self.entry(self.form(args[0]), i, j), *args[1:]), atom.value)
+        if op == "softmax":
+
+            def weight(inner: Lowering, row: Term) -> Term:
+                return exp(args[1] * inner.entry(inner.form(args[0]), row, j))
+
+            return weight(self, i) / self._summed(self.words.size(atom)[0], [atom, i, j], weight)
+        if op == "sum":
+            k = self.context.index(atom, i, j)
+            return self.scalar(Sum(call(args[2], k)[i, j], (k, *args[:2])))
+        return atom[i, j]

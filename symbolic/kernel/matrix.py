@@ -1,0 +1,109 @@
+"""The rules that turn goals about matrices into goals about scalars."""
+
+from contextlib import suppress
+
+from attnproof.symbolic.explicit import scalars
+from attnproof.symbolic.functions import Eq, all_of, implies
+from attnproof.symbolic.kernel.context import Context
+from attnproof.symbolic.kernel.lowering import Lowering, has_matrix
+from attnproof.symbolic.kernel.norms import fact
+from attnproof.symbolic.kernel.points import holds
+from attnproof.symbolic.kernel.steps import Rejected, Rule, Sequent, Step
+from attnproof.symbolic.matrices import max_norm
+from attnproof.symbolic.terms import NORMS, Term, replace, subterms
+
+
+def _needs(sequent: Sequent, lowering: Lowering) -> list[Sequent]:
+    return [sequent.showing(need) for need in lowering.context.needs]
+
+
+def _size(sequent: Sequent, step: Step) -> list[Sequent]:
+    """A relation between sizes, by integer arithmetic alone."""
+    if not Context(sequent.hypotheses).shows(sequent.goal):
+        raise Rejected("the sizes do not show the goal")
+    return []
+
+
+def _evaluate(sequent: Sequent, step: Step) -> list[Sequent]:
+    """A goal without variables is true when written out and computed, exactly or in balls."""
+    if holds(scalars(sequent.goal) if has_matrix(sequent.goal) else sequent.goal, {}) is not True:
+        raise Rejected("computation does not confirm the goal")
+    return []
+
+
+def _lower(sequent: Sequent, step: Step) -> list[Sequent]:
+    """Put every matrix in normal form, and note that no norm is negative and that no entry exceeds a norm."""
+    lowering = Lowering(Context(sequent.hypotheses))
+    goal, hypotheses = lowering.scalar(sequent.goal), []
+    for hypothesis in sequent.hypotheses:
+        with suppress(Rejected):  # Forgetting a hypothesis is always sound.
+            hypotheses.append(lowering.scalar(hypothesis))
+    plain = [part for part in (*hypotheses, goal) if part.op != "forall"]
+    known = []
+    for atom in subterms(*plain):
+        if atom.op in (*NORMS, "entry") and any(atom.free <= part.free for part in plain):
+            # Lowering checks the shapes, and that the indices are inside the matrix.
+            with suppress(Rejected):
+                known.append(lowering.scalar(atom >= 0 if atom.op in NORMS else abs(atom) <= max_norm(atom.args[0])))
+    return [*_needs(sequent, lowering), Sequent((), goal).given(*hypotheses, *known)]
+
+
+def _equal(sequent: Sequent, step: Step) -> list[Sequent]:
+    """Two matrices are equal if, in every block of their difference, every coefficient is zero."""
+    goal = sequent.goal
+    if goal.op != "==" or goal.args[0].kind != "matrix":
+        raise Rejected("the goal is not an equation between matrices")
+    lowering = Lowering(Context(sequent.hypotheses))
+    blocks = lowering.words.blocks(lowering.form(goal.args[0] - goal.args[1]))
+    rest = [
+        implies(all_of(block.rows >= 1, block.columns >= 1), Eq(c, 0))
+        for _, block, _ in blocks
+        for c in block.words.values()
+    ]
+    return [*_needs(sequent, lowering), *map(sequent.showing, dict.fromkeys(rest))]
+
+
+def _invertible(sequent: Sequent, step: Step) -> list[Sequent]:
+    """A matrix is invertible if the conditions under which its inverse is worked out hold."""
+    if sequent.goal.op != "invertible":
+        raise Rejected("the goal does not say that a matrix is invertible")
+    lowering = Lowering(Context(sequent.hypotheses))
+    lowering.form(Term("inverse", sequent.goal.args))
+    return _needs(sequent, lowering)
+
+
+def _norm(sequent: Sequent, step: Step) -> list[Sequent]:
+    """The goal is the conclusion of a listed fact about norms, once both matrices are in normal form."""
+    name, norm = step.names
+    premises, conclusion = fact(name, norm, *step.terms)
+    goal, (measured, bound) = sequent.goal, conclusion.args
+    if goal.op != "<=" or goal.args[0].op != measured.op or goal.args[1] != bound:
+        raise Rejected(f"the goal is not the conclusion of {name}")
+    lowering = Lowering(Context(sequent.hypotheses))
+    difference = lowering.form(goal.args[0].args[0] - measured.args[0])
+    if any(block.words for _, block, _ in lowering.words.blocks(difference)):
+        raise Rejected(f"the goal is about another matrix than {name} is")
+    for part in step.terms:
+        if part.kind == "matrix":
+            lowering.form(part)
+    return [*_needs(sequent, lowering), *map(sequent.showing, premises)]
+
+
+def _rewrite(sequent: Sequent, step: Step) -> list[Sequent]:
+    """Prove that two terms are equal, then put the second for the first in the goal."""
+    old, new = step.terms
+    if old.kind == "matrix":  # Equality of matrices says nothing unless their shapes fit.
+        lowering = Lowering(Context(sequent.hypotheses))
+        lowering.form(old - new)
+    return [sequent.showing(Eq(old, new)), sequent.showing(replace(sequent.goal, old, new))]
+
+
+RULES: dict[str, Rule] = {
+    "size": _size,
+    "evaluate": _evaluate,
+    "lower": _lower,
+    "equal": _equal,
+    "invertible": _invertible,
+    "norm": _norm,
+    "rewrite": _rewrite,
+}

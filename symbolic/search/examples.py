@@ -1,0 +1,185 @@
+"""Examples for any statement. Sizes, matrices and functions are chosen here, and the scalars by `points.py`."""
+
+from __future__ import annotations
+
+import random
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import count
+
+from attnproof.symbolic.errors import InputError
+from attnproof.symbolic.explicit import entries, scalars, whole
+from attnproof.symbolic.functions import Eq, where
+from attnproof.symbolic.kernel.check import check
+from attnproof.symbolic.kernel.domain import conditions
+from attnproof.symbolic.kernel.examples import Example, is_application
+from attnproof.symbolic.kernel.logic import conjuncts
+from attnproof.symbolic.kernel.lowering import has_matrix
+from attnproof.symbolic.kernel.steps import Step
+from attnproof.symbolic.matrices import literal, shape, zeros
+from attnproof.symbolic.search import points
+from attnproof.symbolic.search.prover import Prover
+from attnproof.symbolic.terms import (
+    ONE,
+    ZERO,
+    Term,
+    call,
+    fresh,
+    integer,
+    number,
+    real,
+    substitute,
+    subterms,
+    variables,
+)
+
+MAX_FREE_ENTRIES = 24  # Above this, matrices are filled at random and not searched.
+MAX_SIZE = 40
+
+
+@dataclass(frozen=True)
+class Found:
+    example: Example
+    proofs: tuple[Step, ...]
+
+
+def negation(proposition: Term, *context: Term) -> list[Term]:
+    """Conditions under which the proposition fails, with a new variable for each that it quantifies over."""
+    if proposition.op == "forall":
+        body = call(proposition.args[0], fresh(proposition.args[0].args[0], *variables(proposition, *context)))
+        return negation(body, *context)
+    if proposition.op == "implies":
+        premises = conjuncts(proposition.args[0])
+        return [*premises, *negation(proposition.args[1], *premises, *context)]
+    return [~proposition]
+
+
+def find(wanted: Sequence[Term], deadline: float, start: Example | None = None, seed: int = 0) -> Found | None:
+    """An example in which the kernel confirms that all of `wanted` are defined and true, extending `start`."""
+    start = start or Example()
+    # Writing a matrix out drops what is multiplied by zero, so its conditions are asked for apart.
+    needed = [part for w in wanted for part in (*(c.formula for c in conditions(w) if has_matrix(w)), w)]
+    needed = list(dict.fromkeys(needed))
+    for example in _candidates([start.put_into(part) for part in needed], deadline, random.Random(seed)):
+        example = Example(_merged(start, example, needed), {**example.functions, **start.functions})
+        if (
+            _confirm(example, needed, deadline) is not None
+            and (proofs := _confirm(example, wanted, deadline)) is not None
+        ):
+            return Found(example, proofs)
+    return None
+
+
+def _merged(start: Example, example: Example, needed: list[Term]) -> dict[Term, Term]:
+    """Values for the variables as the statement has them, though `start` has already changed some matrices' sizes."""
+    values = {}
+    for variable in variables(*needed):
+        if variable in start.values:
+            values[variable] = example.put_into(start.values[variable])
+        elif (value := example.values.get(start.put_into(variable))) is not None:
+            values[variable] = value
+        elif variable.kind == "scalar":
+            values[variable] = ONE  # It occurred only in the sizes of a matrix that `start` gave.
+    return values
+
+
+def _confirm(example: Example, propositions: Sequence[Term], deadline: float) -> tuple[Step, ...] | None:
+    proofs, prover = [], Prover()
+    for goal in example.goals(propositions):
+        if (proof := prover.prove(goal, min(deadline, time.monotonic() + 1))) is None:
+            return None
+        check(goal, proof)
+        proofs.append(proof)
+    return tuple(proofs)
+
+
+def _candidates(needed: list[Term], deadline: float, dice: random.Random) -> Iterator[Example]:
+    if not any(has_matrix(part) or is_application(part) for part in subterms(*needed)):
+        if (point := points.find(needed, deadline)) is not None:
+            yield Example(point)
+        return
+    plain = [c for c in conjuncts(*needed) if not any(has_matrix(p) or is_application(p) for p in subterms(c))]
+    sizes = [v for v in variables(*needed) if v.op == "integer"]
+    for attempt in count():
+        now = time.monotonic()
+        if now > deadline and attempt:
+            return
+        limit = min(deadline, now + 0.04 * 1.15**attempt)
+        try:
+            chosen = _sizes(sizes, plain, attempt, dice, limit if attempt else deadline)
+            if chosen is None and not attempt:
+                return
+            if chosen is not None and (example := _complete(needed, chosen, attempt, dice, limit)) is not None:
+                yield example
+        except InputError:  # At these sizes something does not fit, or is too large to write out.
+            continue
+
+
+def _sizes(
+    sizes: list[Term], plain: list[Term], attempt: int, dice: random.Random, deadline: float
+) -> dict[Term, Term] | None:
+    """Values for the integers that the plain conditions allow: the simplest, then small ones at random."""
+    wishes = [] if attempt < 2 else [size >= (2 if attempt < 4 else dice.choice((1, 1, 2, 2, 3))) for size in sizes]
+    if attempt % 8 == 7 and sizes:
+        wishes = [dice.choice(sizes) >= dice.choice((4, 6, 9))]
+    for kept in (wishes, [wish for wish in wishes if dice.random() < 0.5])[: 1 + bool(wishes)]:
+        middle = (time.monotonic() + deadline) / 2 if wishes else deadline
+        if (point := points.find([*plain, *kept, *(abs(size) <= MAX_SIZE for size in sizes)], middle)) is not None:
+            return {size: point[size] for size in sizes}
+    return None
+
+
+def _complete(
+    needed: list[Term], sizes: dict[Term, Term], attempt: int, dice: random.Random, deadline: float
+) -> Example | None:
+    """Choose the functions and matrices, then search for the scalars that remain."""
+    functions = _functions(needed, attempt, dice)
+    bounds = {c.args[0].args[0]: c.args[1] for c in needed if c.op == "<=" and c.args[0].op == "max_norm"}
+    unknown = {v: shape(substitute(v, sizes)) for v in variables(*needed) if v.kind == "matrix"}
+    total = sum(whole(rows) * whole(columns) for rows, columns in unknown.values())
+    matrices = {}
+    for variable, (rows, columns) in unknown.items():
+        if attempt % 3 == 0 and attempt and total <= MAX_FREE_ENTRIES:
+            cells = entries(substitute(variable, sizes)).tolist()
+        else:
+            scale = (
+                substitute(bounds[variable], sizes) if variable in bounds and not has_matrix(bounds[variable]) else None
+            )
+            cells = [[_cell(i, j, attempt, scale, dice) for j in range(whole(columns))] for i in range(whole(rows))]
+        matrices[variable] = literal(cells) if cells and cells[0] else zeros(rows, columns)
+    partial = Example({**sizes, **matrices}, functions)
+    written = [scalars(partial.put_into(part)) for part in needed]
+    # What holds of all values cannot be searched for. It is proved once everything else is chosen.
+    searchable = [c for c in conjuncts(*written) if not any(part.op == "forall" for part in subterms(c))]
+    if (point := points.find(searchable, max(deadline, time.monotonic() + 0.02))) is None:
+        return None
+    loose = {v: ONE for v in variables(*needed, *matrices.values()) if v.op == "real"} | point
+    values = {**loose, **sizes, **{v: substitute(value, loose) for v, value in matrices.items()}}
+    return Example(values, functions)
+
+
+def _cell(i: int, j: int, attempt: int, bound: Term | None, dice: random.Random) -> Term:
+    """An entry: first of the zero matrix, then of the identity, then at random, at the corners if there is a bound."""
+    if attempt < 2:
+        return (ONE if bound is None else bound) if attempt and i == j else ZERO
+    if bound is None:
+        return number(Fraction(dice.choice((-3, -2, -1, 1, 2, 3, 4)), dice.choice((1, 1, 2))))
+    return bound if (j == 0 if attempt % 2 else dice.random() < 0.5) else -bound
+
+
+def _functions(needed: list[Term], attempt: int, dice: random.Random) -> dict[str, Term]:
+    """Zero first, then one or the identity, then simple functions at random."""
+    chosen = {}
+    for part in filter(is_application, subterms(*needed)):
+        if part.value in chosen:
+            continue
+        given = part.args if part.op == "apply" else [arg for arg in part.args[2:] if arg.kind == "scalar"]
+        xs = [real(f"x_{k}" if k else "x") for k in range(len(given))]
+        place = [integer("i"), integer("j")] if part.op == "matrix" else []
+        mixed = sum((dice.choice((-1, 1, 2)) * x for x in (*place, *xs)), number(dice.choice((-1, 0, 1, 2))))
+        simple = [ZERO, where(Eq(*place), 1, 0) if place else ONE, *xs[:1], mixed, mixed * mixed]
+        body = simple[attempt] if attempt < 2 else dice.choice(simple)
+        chosen[part.value] = Term("lambda", (*place, *xs, body))
+    return chosen
