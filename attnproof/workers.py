@@ -16,8 +16,10 @@ from typing import Any
 import cloudpickle
 
 from attnproof import processes
+from attnproof.symbolic.errors import InputError
 
 MEMORY = 4 << 30  # Bytes that a worker may take on top of its start-up, where the platform can limit that.
+MAX_SECONDS = 1_000_000
 RECURSION_LIMIT = 20_000
 START_SECONDS = 120.0  # For a worker to import what a job needs. This is not charged to the job.
 _STARTED = b""
@@ -39,6 +41,11 @@ def default_workers() -> int:
     return cores
 
 
+def check_timeout(seconds: float) -> None:
+    if not 0 < seconds <= MAX_SECONDS:
+        raise InputError(f"--timeout must be more than 0 and at most {MAX_SECONDS:,} seconds")
+
+
 def run(
     function: Callable[[Any], Any],
     jobs: Sequence[Any],
@@ -46,11 +53,12 @@ def run(
     workers: int,
     timeout: float | Sequence[float],
     memory: int = MEMORY,
+    preload: str | None = None,
 ) -> Iterator[tuple[int, Any | Failure, float]]:
     """Yields (index, `function(job)` or a Failure, seconds) for each job as it finishes.
 
-    Workers start with the function's module imported, so heavy imports belong at its top. A worker serves job after
-    job until one fails. Closing the iterator ends them all.
+    Workers start with the function's module imported, or with `preload` if only they need a heavy one. A worker
+    serves job after job until one fails. Closing the iterator ends them all.
     """
     limits = list(timeout) if isinstance(timeout, Sequence) else [timeout] * len(jobs)
     waiting = deque(enumerate(zip(jobs, limits, strict=True)))
@@ -66,7 +74,7 @@ def run(
                     yield index, _raised(error), 0.0
                     continue
                 if all(worker.index is not None for worker in pool):
-                    pool.append(_Worker(processes.start(function.__module__), setup))
+                    pool.append(_Worker(processes.start(preload or function.__module__), setup))
                 next(worker for worker in pool if worker.index is None).give(index, message, limit)
             yield from _collect(pool)
     finally:

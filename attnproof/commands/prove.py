@@ -1,0 +1,91 @@
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+SETTINGS = {"ignore_unknown_options": True}  # So that a claim may start with a minus sign.
+
+
+def command(
+    claim: Annotated[str | None, typer.Argument(metavar="CLAIM", help="In plain text, Unicode or LaTeX.")] = None,
+    assume: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="An assumption. May be repeated.")] = None,
+    real: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Declares a real variable.")] = None,
+    integer: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Declares an integer variable.")] = None,
+    certificate: Annotated[Path | None, typer.Option(metavar="FILE", help="Saves the proof, for `replay`.")] = None,
+    batch: Annotated[Path | None, typer.Option(metavar="FILE", help="Settles each line of a JSON Lines file.")] = None,
+    timeout: Annotated[float, typer.Option(metavar="S", help="Seconds for each statement.")] = 10,
+    jobs: Annotated[int | None, typer.Option(metavar="N", min=1, help="Processes. By default, one per core.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Prints a line of JSON for each statement.")] = False,
+) -> None:
+    """Prove or refute a statement about real numbers and integers.
+
+    For example: attnproof prove "log(1 + x) <= x" --assume "x > -1"
+    """
+    from attnproof.symbolic.errors import InputError
+    from attnproof.workers import check_timeout
+
+    check_timeout(timeout)
+    if batch is not None:
+        if claim is not None or assume or real or integer or certificate:
+            raise InputError("--batch takes no CLAIM, --assume, --real, --integer or --certificate")
+        _many(batch, timeout, jobs, as_json)
+    elif claim is None:
+        raise InputError('give a claim, as in `attnproof prove "e^x >= 1 + x"`, or --batch FILE')
+    elif re.fullmatch(r"--[a-z][-a-z]+(=.*)?", claim):
+        raise InputError(f"no such option: {claim}")
+    else:
+        sorts = [(name, "real") for name in _names(real)] + [(name, "integer") for name in _names(integer)]
+        _one(claim, assume or [], sorts, certificate, timeout, as_json)
+
+
+def _names(flags: list[str] | None) -> list[str]:
+    """One flag may list several names, with spaces or commas between them."""
+    return [name for flag in flags or [] for name in re.findall(r"(?:\{[^{}]*\}|[^\s,])+", flag) or [flag]]
+
+
+def _one(
+    claim: str, assume: list[str], sorts: list[tuple[str, str]], path: Path | None, seconds: float, as_json: bool
+) -> None:
+    from attnproof.files import write_text
+    from attnproof.problems import read_problem
+    from attnproof.proving import answer
+
+    (found,) = answer([read_problem(claim, assume, sorts, declare=True)], seconds=seconds, certify=path is not None)
+    if path is not None and found.certificate is not None:
+        write_text(path, found.certificate)
+    print(json.dumps({"id": None, **found.fields()}) if as_json else "\n".join(found.lines()))
+    if found.outcome.verdict != "proved":
+        if path is not None:
+            print("no certificate was written, since the claim is not proved", file=sys.stderr)
+        raise typer.Exit(1)
+
+
+def _many(path: Path, seconds: float, jobs: int | None, as_json: bool) -> None:
+    from collections import Counter
+
+    from attnproof.problems import read_batch
+    from attnproof.proving import answer
+    from attnproof.reports.escape import printable
+    from attnproof.symbolic.errors import InputError
+    from attnproof.workers import default_workers, progress
+
+    lines = list(read_batch(path))
+    problems = [
+        InputError(f"line {line.number}: {line.problem}") if isinstance(line.problem, InputError) else line.problem
+        for line in lines
+    ]
+    verdicts: Counter[str] = Counter()
+    with progress("proving", len(lines)) as advance:
+        answers = answer(problems, seconds=seconds, jobs=jobs or default_workers(), advance=advance)
+        for line, found in zip(lines, answers, strict=True):
+            verdicts[found.outcome.verdict] += 1
+            if as_json:
+                print(json.dumps({"id": line.id, **found.fields()}), flush=True)
+            else:
+                title = f"line {line.number}" if line.id is None else printable(str(line.id)).replace("\n", "\\n")
+                print(title, *found.lines(), sep="\n  ", flush=True)
+    if not as_json:
+        print(", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common()) or "no statements")

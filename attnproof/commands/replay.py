@@ -1,0 +1,22 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A certificate, as `prove --certificate` writes.")],
+    timeout: Annotated[float, typer.Option(metavar="S", help="Seconds allowed.")] = 120,
+    as_json: Annotated[bool, typer.Option("--json", help="Prints JSON.")] = False,
+) -> None:
+    """Check a saved proof with the kernel alone. Exit 1 if it does not hold."""
+    from attnproof.proving import aligned
+    from attnproof.replaying import replay
+    from attnproof.workers import check_timeout
+
+    check_timeout(timeout)
+    result = replay(file, timeout)
+    print(json.dumps(result.fields()) if as_json else "\n".join(aligned(result.rows())))
+    if not result.holds:
+        raise typer.Exit(1)

@@ -1,0 +1,66 @@
+"""Checks a saved certificate with the kernel alone, in a worker under a time limit."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from attnproof import workers
+from attnproof.symbolic.errors import InputError
+from attnproof.symbolic.kernel.certificate import verify
+from attnproof.symbolic.kernel.steps import Rejected
+from attnproof.symbolic.outcome import Statement
+from attnproof.symbolic.storage import MAX_BYTES, declarations, loads
+from attnproof.symbolic.text import text
+
+
+@dataclass(frozen=True)
+class Replay:
+    """The statement is given only if it holds. It then rests on `lemmas`, which the certificate does not prove."""
+
+    holds: bool
+    reason: str = ""
+    variables: list[str] = field(default_factory=list)
+    assume: list[str] = field(default_factory=list)
+    claim: str = ""
+    lemmas: list[str] = field(default_factory=list)
+
+    def fields(self) -> dict[str, Any]:
+        return {"format": 1, **asdict(self)}
+
+    def rows(self) -> list[tuple[str, str]]:
+        if not self.holds:
+            return [("verdict", "not accepted"), ("reason", self.reason)]
+        proviso = " if the statements under `given` do; this file does not prove them" if self.lemmas else ""
+        return [
+            ("for all", ", ".join(self.variables)),
+            ("assume", "\n".join(self.assume)),
+            ("given", "\n".join(self.lemmas)),
+            ("claim", self.claim),
+            ("verdict", f"the proof holds{proviso}"),
+        ]
+
+
+def replay(path: Path, seconds: float) -> Replay:
+    with path.open("rb") as stream:
+        content = stream.read(MAX_BYTES + 1)
+    ((_, result, _),) = workers.run(_replay, [content], workers=1, timeout=seconds)
+    if isinstance(result, InputError):
+        raise InputError(f"{path}: {result}")
+    return Replay(False, result.reason) if isinstance(result, workers.Failure) else result
+
+
+def _replay(content: bytes) -> Replay | InputError:
+    try:
+        certificate = loads(content)
+        verify(certificate)
+    except Rejected as error:
+        return Replay(False, str(error)[:1000])
+    except InputError as error:
+        return error
+    statement = certificate.statement
+    *assume, claim = map(text, statement.terms)
+    return Replay(True, "", declarations(statement), assume, claim, [*map(_lemma, certificate.lemmas)])
+
+
+def _lemma(lemma: Statement) -> str:
+    return text(lemma.goal) + (f", when {', '.join(map(text, lemma.assumptions))}" if lemma.assumptions else "")
