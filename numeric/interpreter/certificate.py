@@ -41,10 +41,10 @@ class _Sigmoid:
     shift: arb
     scale: arb
 
-    def series(self, centre: float, radius: float) -> arb_series:
+    def series(self, centre: float, radius: float) -> arb_poly:
         """In powers of (s - centre)/radius."""
         falling = arb_series([-self.t * centre - self.shift, -self.t * radius]).exp()
-        return self.scale / (1 + falling) - self.scale / 2
+        return arb_poly((self.scale / (1 + falling) - self.scale / 2).coeffs())
 
 
 def certify(table: Array, B: float, relu: bool, eta: float) -> Certificate:
@@ -94,16 +94,16 @@ def _side(heads: list[_Sigmoid], middle: arb, slope: int, B: float) -> Iterator[
     # slow[k] is the sum of the k heads with the least t, expanded at 0, less the target.
     slow = [arb_poly([middle, -slope])]
     for head in heads:
-        slow.append(slow[-1] + arb_poly(head.series(0, 1).coeffs()))
+        slow.append(slow[-1] + head.series(0, 1))
     saturation = arb(4).log() * ctx.cap
     for low, high in pairwise([0.0, *reversed(edges)]):
         centre = (low + high) / 2
         radius = upper((high - arb(centre)).max(centre - arb(low)))
         count = next((k for k, head in enumerate(heads) if not head.t * high * 3 <= 1), len(heads))
-        total = arb_series([0])
+        total = slow[count](arb_poly([centre, radius]))
         for head in heads[count:]:
             total += head.scale / 2 if head.t * low + head.shift >= saturation else head.series(centre, radius)
-        yield low, high, _largest(slow[count](arb_poly([centre, radius])) + arb_poly(total.coeffs()))
+        yield low, high, _largest(total)
 
 
 def _largest(polynomial: arb_poly) -> arb:

@@ -4,7 +4,7 @@
 |---|---|---|
 | `dense` | float64 | all, a block at a time |
 | `active` | float64 | of a `paper` unit, the few around each s; the rest sum to less than the rounding |
-| `mpmath` | any precision | as `active` |
+| `mpmath` | any precision | as `active`; of a `compact` unit, all, without the tokens that are pushed down |
 """
 
 from collections.abc import Iterator, Sequence
@@ -36,14 +36,16 @@ def execute(layers: Sequence[Layer], tokens: Array, engine: str) -> Array:
 
 
 def scores_needed(layers: Sequence[Layer], engine: str, precision: int = FLOAT_BITS) -> int:
-    """How many scores an engine computes for one prompt."""
-    total = 0
-    for layer in layers:
-        for bank in layer.banks:
-            heads = bank.heads
-            if isinstance(bank, Bank) and isinstance(bank.unit, PaperUnit) and engine != "dense":
-                heads = len(bank.outputs) * _span(bank.unit, precision)
-            total += heads * layer.source.heights["I"] ** 2
+    """The work for one prompt, in scores. Ten products in a matrix product cost about as much as one."""
+    n, total = layers[0].source.heights["I"], 0
+    for bank in (bank for layer in layers for bank in layer.banks):
+        if isinstance(bank, Single):
+            total += n * n * (10 + sum(bank.sizes) + n * len(bank.through)) // 10
+            continue
+        unit = bank.unit
+        heads = _span(unit, precision) if isinstance(unit, PaperUnit) and engine != "dense" else unit.heads
+        keys = unit.live(precision) if engine == "mpmath" else n
+        total += len(bank.outputs) * keys * n * (10 * heads + len(bank.inputs)) // 10
     return total
 
 
@@ -60,8 +62,9 @@ def _bank(bank: Bank, tokens: Array, identity: Array, engine: str) -> Array:
     ones = identity.sum(axis=1, keepdims=True)
     inputs = np.concatenate([tokens, ones], axis=1)[:, bank.inputs]
     # j·s, the part of a score that every head of a unit shares: (batch, key, copy, query).
-    shared = tokens[:, bank.ramps].transpose(0, 3, 1, 2) @ inputs[:, None]
-    batch, n, copies, _ = shared.shape
+    keys = unit.live(mpmath.mp.prec) if exact else unit.n
+    shared = tokens[:, bank.ramps, :keys].transpose(0, 3, 1, 2) @ inputs[:, None]
+    batch, _, copies, n = shared.shape
     output = np.zeros((batch, copies, n), dtype=tokens.dtype)
     if engine != "dense" and isinstance(unit, PaperUnit):
         span = _span(unit, mpmath.mp.prec if exact else FLOAT_BITS)
@@ -78,10 +81,10 @@ def _bank(bank: Bank, tokens: Array, identity: Array, engine: str) -> Array:
 
 def _attend(shared: Array, identity: Array, ones: Array, table: Array) -> Array:
     """The sum of some heads. Axes are (batch, key, copy, query, head); the table's have length 1 where it is shared."""
-    batch, n = identity.shape[:2]
+    batch, keys, _, n = shared.shape
     # The last row of W_K, and W_V, against the identity block as it has arrived.
-    rows = identity.swapaxes(1, 2)[:, None] @ table[:, :-1].reshape(len(table), 2, n, -1)
-    offsets, values = rows.reshape(batch, 2, n, *table.shape[2:]).swapaxes(0, 1)
+    rows = identity.swapaxes(1, 2)[:, None, :keys] @ table[:, :-1].reshape(len(table), 2, n, -1)
+    offsets, values = rows.reshape(batch, 2, keys, *table.shape[2:]).swapaxes(0, 1)
     scores = shared[..., None] + offsets * ones[:, None, :, :, None]
     scores -= scores.max(axis=1, keepdims=True)
     scores *= table[:, -1:]

@@ -33,11 +33,14 @@ class Run:
     heads: int
     engine: str
     note: str  # Why the engine is not the one expected, if it is not.
-    _rounding: Callable[[], float] = field(repr=False)
+    _rounding: Callable[[], float | None] = field(repr=False)
 
     @cached_property
-    def rounding(self) -> float:
-        """How far the output moves at a higher precision, on the input with the largest error. Computed when read."""
+    def rounding(self) -> float | None:
+        """How far the output moves at a higher precision, on the input with the largest error.
+
+        It is computed when it is read, and is None if that would take mpmath more than about half a minute.
+        """
         return self._rounding()
 
 
@@ -86,7 +89,7 @@ class Interpreter:
 
     @property
     def bound(self) -> float:
-        """On the error in exact arithmetic, for every program and input of the class. It is at most eps."""
+        """On the error in exact arithmetic, for every program of the class or of `ranges_from`. It is at most eps."""
         return self.plan.bound
 
     def program_bound(self, program: Arrays) -> float:
@@ -141,9 +144,11 @@ def run(
         note = f"float64 rounding took the error to {errors.max():.3g}, so mpmath ran"
         return replace(run(plan, blocks, x, target, bound, "mpmath"), note=note)
 
-    def rounding() -> float:
-        worst = [int(errors.argmax())]
-        with mpmath.workprec(plan.precision + (32 if chosen == "mpmath" else 0)):
+    def rounding() -> float | None:
+        worst, precision = [int(errors.argmax())], plan.precision + (32 if chosen == "mpmath" else 0)
+        if scores_needed(plan.layers, "mpmath", precision) > MAX_SCORES["mpmath"] // 10:
+            return None
+        with mpmath.workprec(precision):
             return float(abs(outputs(plan, blocks, batch[worst], "mpmath") - output[worst]).max())
 
     shape = (*x.shape[:-2], *output.shape[1:])

@@ -26,7 +26,7 @@ _MOST_ALPHA = Fraction(1, 2**100)
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """A frozen emulator of a network's steps. Its bounds speak of exact arithmetic on its weights as they are stored."""
+    """A frozen emulator of a network's steps. Its bounds speak of exact arithmetic on its weights as stored."""
 
     network: Network
     construction: str

@@ -118,7 +118,10 @@ def _bank(step: Step, unit: Unit, source: Layout, outputs: Array) -> Bank:
 def _affine(step: Step, unit: Unit, source: Layout, needed: set[str], alpha: Fraction) -> list[Layer]:
     carried = _among(source, needed)
     target = Layout(X=step.outputs, **carried)
-    banks = (_bank(step, unit, source, target.rows("X")), *carry(source, target, list(carried), alpha))
+    banks: tuple[Single | Bank, ...] = (
+        _bank(step, unit, source, target.rows("X")),
+        *carry(source, target, list(carried), alpha),
+    )
     return [Layer(source, target, banks)]
 
 
@@ -127,7 +130,10 @@ def _attention(step: Step, unit: Unit, source: Layout, needed: set[str], alpha: 
     residual = {"X"} if step.residual else set()
     carried = _among(source, needed | residual | {"I"})
     middle = Layout(KQV=step.shape[0], **carried)
-    first = (_bank(step, unit, source, middle.rows("KQV")), *carry(source, middle, list(carried), alpha))
+    first: tuple[Single | Bank, ...] = (
+        _bank(step, unit, source, middle.rows("KQV")),
+        *carry(source, middle, list(carried), alpha),
+    )
     target = Layout(X=step.outputs, **_among(source, needed))
     heads = [
         Single(keys, queries, values, target.rows("X")) for keys, queries, values in step.split(middle.rows("KQV"))

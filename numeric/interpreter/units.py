@@ -57,6 +57,10 @@ class Unit(ABC):
         """A bound on the error at the points of a ball within [-B, B]."""
         return self.eta
 
+    def live(self, precision: int) -> int:
+        """How many tokens, from the first, can have a weight above the rounding of 1."""
+        return self.n
+
     @staticmethod
     @abstractmethod
     def rounding(n: int, B: float, eta: float) -> float:
@@ -91,8 +95,8 @@ class PaperUnit(Unit):
         self._windows: dict[int, int] = {}
 
     def head(self, m: int = 1) -> Head:
-        n, H, a, delta, beta = map(number, (self.n, self.heads, self.a, self.delta, self.beta))
-        return paper_head(m, n, INDEX, H, a, delta, beta)
+        a, delta, beta = map(number, (self.a, self.delta, self.beta))
+        return paper_head(m, number(self.n), INDEX, number(self.heads), a, delta, beta)
 
     @cached_property
     def _in_float64(self) -> Callable[[Any], list[Any]]:
@@ -142,6 +146,7 @@ class CompactUnit(Unit):
     def __init__(self, n: int, relu: bool, B: float, eta: float) -> None:
         super().__init__(n, relu, B)
         self.bits = FLOAT_BITS if eta >= B * 2.0**-40 else math.ceil(1.5 * math.log2(B / eta))
+        self.push = math.ceil(100 + 4 * math.log(8 * B / eta))
         aim = 0.98 * eta
         while True:
             self._exact = self._design(aim)
@@ -160,8 +165,7 @@ class CompactUnit(Unit):
 
     def banks(self, aim: float, m: int = 1) -> list[tuple[Head, int]]:
         """Heads with a symbolic index, and how many there are of each, for an error near `aim`."""
-        n, B, digits = number(self.n), number(Fraction(self.B)), math.log(8 * self.B / aim)
-        push = number(math.ceil(100 + 4 * digits))
+        n, B, push = number(self.n), number(Fraction(self.B)), number(self.push)
         t = number(dyadic(evaluate(bounds.linear_temperature, self.B, aim / 4 if self.relu else aim), 16))
         if not self.relu:
             return [(linear_head(m, n, t, 1, B, push), 1)]
@@ -171,9 +175,8 @@ class CompactUnit(Unit):
         with ctx.workprec(self.bits + 16):
             turn = 2 * arb.pi()
             C = dyadic(-acb(2).zeta(acb(0.5, 1 / turn)).imag / turn, self.bits + 8)
-        kinks = kink_head(
-            m, n, INDEX, *(number(x) for x in (dyadic(arb(least), 16), dyadic(arb(step), 16), C)), B, push
-        )
+        first, spacing = number(dyadic(arb(least), 16)), number(dyadic(arb(step), 16))
+        kinks = kink_head(m, n, INDEX, first, spacing, number(C), B, push)
         pairs = 1 + math.ceil(math.log(most / least) / step)
         return [(linear_head(m, n, t, Fraction(1, 2), B, push), 1), (kinks, 2 * pairs)]
 
@@ -190,6 +193,9 @@ class CompactUnit(Unit):
 
     def error(self, s: arb) -> float:
         return self._certificate.error(s)
+
+    def live(self, precision: int) -> int:
+        return 2 if self.push > precision * math.log(2) + math.log(self.n) else self.n
 
     @staticmethod
     def rounding(n: int, B: float, eta: float) -> float:

@@ -37,10 +37,15 @@ def grid_ratio(delta: Term, beta: Term) -> Term:
     return exp(-beta * delta / 2)
 
 
+def grid_leak(delta: Term, beta: Term) -> Term:
+    """Theorem C.4's ε_0 for our heads."""
+    ratio = grid_ratio(delta, beta)
+    return 3 * ratio / (1 - ratio)
+
+
 def grid_error(B: Term, delta: Term, beta: Term) -> Term:
     """The error of the `paper` unit at every real s, where B = max(|a|, |b|): interpolation, then leakage."""
-    ratio = grid_ratio(delta, beta)
-    return delta / 2 + 3 * B * ratio / (1 - ratio)
+    return delta / 2 + B * grid_leak(delta, beta)
 
 
 def grid_tail(B: Term, delta: Term, beta: Term, steps: Term) -> Term:
