@@ -10,7 +10,7 @@ from attnproof.symbolic.kernel.steps import Rejected, Rule, Sequent, Step
 from attnproof.symbolic.terms import Term, subterms
 
 
-def _evaluate(sequent: Sequent, step: Step) -> list[Sequent]:
+def _constants(sequent: Sequent, step: Step) -> list[Sequent]:
     """The goal has no variables, and is true, exactly or in balls."""
     if not holds(sequent.goal, {}):
         raise Rejected("the goal does not evaluate to true")
@@ -26,7 +26,7 @@ def _let(sequent: Sequent, step: Step) -> list[Sequent]:
     return [sequent.given(Eq(variable, value))]
 
 
-def _rewrite(sequent: Sequent, step: Step) -> list[Sequent]:
+def _replace(sequent: Sequent, step: Step) -> list[Sequent]:
     """Prove that two scalars are equal, then put the second for the first."""
     old, new = step.terms
     if old.kind != "scalar":
@@ -53,9 +53,9 @@ RULES: dict[str, Rule] = {
     "normalise": normal.normalise,
     "monotone": calculus.monotone,
     "enclosure": calculus.enclosure,
-    "evaluate": _evaluate,
+    "constants": _constants,
     "let": _let,
-    "rewrite": _rewrite,
+    "replace": _replace,
     "unfold": sums.unfold,
     "termwise": sums.termwise,
 }

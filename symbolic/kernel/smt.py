@@ -130,7 +130,8 @@ class Query:
         self.model: list[Fraction] = []  # After `sat`, roughly the value of each atom. It guides the search.
         formulas = self._complete([*sequent.hypotheses, ~sequent.goal])
         formulas += [instance("exp-positive", *atom.args) for atom in self.ring.atoms if atom.op == "exp"]
-        formulas += [instance("pythagoras", *atom.args) for atom in self.ring.atoms if atom.op == "sin"]
+        angles = [atom.args for atom in self.ring.atoms if atom.op == "sin"]
+        formulas += [instance("pythagoras", *angle) for angle in angles if Term("cos", angle) in self.ring.atoms]
         self._whole = [is_integer(atom) for atom in self.ring.atoms]
         self._lines: list[str] = []
         self._names: dict[object, str] = {}

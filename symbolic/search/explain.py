@@ -8,13 +8,12 @@ from attnproof.symbolic.text import brief
 
 MAX_NAMED = 3
 _WIDTH = 60
-_SILENT = {"assumption", "have", "only", "open", "split", "facts", "rewrite", "substitute"}
 _WORDS = {
     "instance": "instances of the hypotheses",
     "unfold": "unfolding a sum or product",
     "termwise": "comparing term by term",
     "enclosure": "interval arithmetic on a box (Arb)",
-    "evaluate": "evaluating constants, exactly or in balls",
+    "constants": "evaluating constants, exactly or in balls",
     "normalise": "algebraic identities",
     "arithmetic": "polynomial arithmetic (z3)",
 }
@@ -33,8 +32,6 @@ def explain(proof: Step) -> str:
         if named := list(dict.fromkeys(_subject(step) for step in steps if step.rule == rule)):
             methods.append(f"{words} {', '.join(named[:MAX_NAMED])}{' and more' if len(named) > MAX_NAMED else ''}")
     rules = dict.fromkeys(step.rule for step in steps)
-    described = {*_SILENT, *_WORDS, "induction", "cases", "let", "monotone"}
-    methods += [f"the rule {rule}" for rule in rules if rule not in described]
     methods += [words for rule, words in _WORDS.items() if rule in rules]
     facts = dict.fromkeys(FACTS[n].words for step in steps if step.rule == "facts" for n in step.names if n in FACTS)
     lines = [f"By {'; '.join(methods)}." if methods else "It follows from the assumptions by logic alone."]

@@ -1,4 +1,4 @@
-"""z3 on polynomials, refined by the listed facts: while it finds a model, add the simplest facts that the model breaks."""
+"""z3, refined by the listed facts: each model that it finds is met with the facts that it breaks."""
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
@@ -54,7 +54,7 @@ def arithmetic(sequent: Sequent, budget: Budget, *engines: str) -> Step | None:
 
 
 def evaluate(sequent: Sequent) -> Step | None:
-    return None if sequent.goal.free else by(sequent, Step("evaluate"))
+    return None if sequent.goal.free else by(sequent, Step("constants"))
 
 
 def side(sequent: Sequent, budget: Budget) -> Step | None:

@@ -115,7 +115,7 @@ def log_groups(node: Term) -> list[tuple[Term, Term]]:
 
 
 def by_exponent(polynomial: Term, x: Term | None = None) -> dict[Term, Term]:
-    """The polynomial as a sum of `coefficient * exp(exponent)`. With `x`, the exponents hold only what depends on it."""
+    """The polynomial as a sum of `coefficient * exp(exponent)`. With `x`, exponents keep only what depends on it."""
     groups: dict[Term, list[Term]] = {}
     for monomial, scale in coefficients(polynomial).items():
         exponent = canonical(total(part.args[0] for part in parts_of(monomial) if part.op == "exp"))
