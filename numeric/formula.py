@@ -8,7 +8,7 @@ True
 import heapq
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from fractions import Fraction
@@ -54,7 +54,7 @@ class Polyline:
     """The piecewise-linear function through some points, constant beyond the ends. A float is taken exactly."""
 
     def __init__(self, knots: Iterable[Fraction | float], values: Iterable[Fraction | float]) -> None:
-        self.knots, self.values = list(map(Fraction, knots)), list(map(Fraction, values))
+        self.knots, self.values = [Fraction(x) for x in knots], [Fraction(y) for y in values]
         if not 0 < len(self.knots) == len(self.values) or any(a >= b for a, b in pairwise(self.knots)):
             raise InputError("a piecewise-linear function needs increasing knots, and a value for each")
         steps = zip(pairwise(self.knots), pairwise(self.values), strict=True)
@@ -80,8 +80,16 @@ class Formula:
     """A function that is defined and continuous on its domain. Get one from `read_formula`."""
 
     term: Term
-    lo: Fraction  # An irrational end is rounded outwards, by one part in 2^100 or less.
-    hi: Fraction
+    ends: tuple[Term, Term]
+
+    @cached_property
+    def lo(self) -> Fraction:
+        """The lower end. An irrational one is rounded outwards, by about one part in 2^128."""
+        return _rational(self.ends[0], arb.lower)
+
+    @cached_property
+    def hi(self) -> Fraction:
+        return _rational(self.ends[1], arb.upper)
 
     @cached_property
     def _extended(self) -> Term:
@@ -91,6 +99,11 @@ class Formula:
         """An enclosure of the value at a point of the domain."""
         with _precise():
             return value_at(self._extended, X, point)
+
+    def inside(self) -> "Formula":
+        """The formula with its ends rounded inwards, as a lower bound on an error needs."""
+        lo, hi = _rational(self.ends[0], arb.upper), _rational(self.ends[1], arb.lower)
+        return Formula(self.term, (number(lo), number(hi)))
 
     def sample(self, points: Iterable[Fraction | float]) -> NDArray[np.float64]:
         """The values at points of the domain, rounded to float64."""
@@ -181,12 +194,7 @@ def read_formula(formula: str | Term, lo: Like, hi: Like) -> Formula:
         first, last = (enclose(end, {}) for end in ends)
         if not first < last:
             raise InputError(f"the domain [{ends[0]}, {ends[1]}] needs its lower end first, and below the upper one")
-        exact = [end.value if end.op == "number" else None for end in ends]
-        result = Formula(
-            _written_out(written),
-            middle(first.lower()) if exact[0] is None else exact[0],
-            middle(last.upper()) if exact[1] is None else exact[1],
-        )
+    result = Formula(_written_out(written), ends)
     require_continuous(result.term, X, ends, (result.lo, result.hi))
     return result
 
@@ -232,6 +240,11 @@ def _written_out(root: Term) -> Term:
         return Term("add" if node.op == "sum" else "mul", (neutral, *members)) if members else neutral
 
     return visit(root)
+
+
+def _rational(end: Term, side: Callable[[arb], arb]) -> Fraction:
+    with ctx.workprec(PRECISION):
+        return end.value if end.op == "number" else middle(side(enclose(end, {})))
 
 
 def _precise() -> AbstractContextManager[object]:
