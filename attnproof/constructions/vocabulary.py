@@ -1,0 +1,21 @@
+"""The second paper: its transformer as terms, contexts over a finite vocabulary, and error floors."""
+
+from attnproof.numeric.vocabulary.compiler import compile_context
+from attnproof.numeric.vocabulary.context import Context, Run
+from attnproof.numeric.vocabulary.floor import Floor, error_floor
+from attnproof.numeric.vocabulary.storage import load_context, save_context
+from attnproof.symbolic.constructions.vocabulary import Transformer, homogeneous, network_prompt, softmax_prompt
+
+__all__ = [
+    "Context",
+    "Floor",
+    "Run",
+    "Transformer",
+    "compile_context",
+    "error_floor",
+    "homogeneous",
+    "load_context",
+    "network_prompt",
+    "save_context",
+    "softmax_prompt",
+]
