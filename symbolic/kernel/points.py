@@ -45,6 +45,14 @@ def value(term: Term, point: Mapping[Term, Term]) -> Exact | None:
         return None
 
 
+def instances(statement: Term, point: Mapping[Term, Term]) -> list[Term] | None:
+    """The instances that decide a `forall` at a point, if its premises confine it to a short range of integers."""
+    try:
+        return list(_Point(statement, point).instances(statement))
+    except Undecided:
+        return None
+
+
 class _Point:
     def __init__(self, root: Term, point: Mapping[Term, Term]) -> None:
         self.known: dict[Term, Exact] = {}
@@ -70,7 +78,7 @@ class _Point:
         if op not in ("and", "or", "not", "forall"):
             raise Undecided
         # Every part is evaluated, since every part must be defined.
-        parts = [*map(self.truth, self._instances(node) if op == "forall" else args)]
+        parts = [*map(self.truth, self.instances(node) if op == "forall" else args)]
         return not parts[0] if op == "not" else any(parts) if op == "or" else all(parts)
 
     def _relation(self, node: Term) -> bool:
@@ -131,7 +139,7 @@ class _Point:
             raise Undecided
         return (call(function, number(k)) for k in range(first, last + 1))
 
-    def _instances(self, node: Term) -> Iterator[Term]:
+    def instances(self, node: Term) -> Iterator[Term]:
         """Instances of a `forall` outside which one of its premises is false, and those before it are defined."""
         index, body = node.args[0].args
         bound = [index]

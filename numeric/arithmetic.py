@@ -1,0 +1,215 @@
+"""Three arithmetics behind one interface: float64, mpmath and Arb's balls. Each acts on numbers and on NumPy arrays."""
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from fractions import Fraction
+from typing import Any
+
+import mpmath
+import numpy as np
+from flint import arb, arb_mat, ctx, fmpq
+from numpy.typing import NDArray
+
+from attnproof.symbolic.errors import InputError
+from attnproof.symbolic.kernel.balls import enclose
+from attnproof.symbolic.terms import FUNCTIONS, real
+
+Array = NDArray[Any]
+MAX_DIGITS = 10_000
+_OPERATORS: dict[str, Callable[..., Any]] = {
+    "add": operator.add,
+    "mul": operator.mul,
+    "div": operator.truediv,
+    "neg": operator.neg,
+    "abs": abs,
+}
+_X, _Y = real("x"), real("y")
+
+
+class Arithmetic(ABC):
+    name: str
+    max_entries: int  # Of one matrix.
+    max_products: int  # In one matrix product.
+
+    @abstractmethod
+    def number(self, value: Fraction | float) -> Any:
+        """The nearest number, or a ball around the value."""
+
+    @abstractmethod
+    def array(self, values: Array) -> Array:
+        """An array of floats, integers or fractions, each taken as exact."""
+
+    @abstractmethod
+    def apply(self, op: str, *operands: Any) -> Any:
+        """A scalar operation of `terms.py` on at most two operands, entry by entry."""
+
+    @abstractmethod
+    def is_finite(self, value: Any) -> bool: ...
+
+    @abstractmethod
+    def product(self, left: Array, right: Array) -> Array: ...
+
+    @abstractmethod
+    def inverse(self, square: Array) -> Array | None:
+        """None if the matrix is singular."""
+
+    def fold(self, op: str, matrix: Array) -> Array:
+        """The sum or the maximum of each column of a matrix that has a row."""
+        result = matrix[0]
+        for row in matrix[1:]:
+            result = self.apply(op, result, row)
+        return result
+
+    def signs(self, left: Any, right: Any) -> set[int | None]:
+        """The signs that occur among the entries of `left - right`, with None for one that is not known."""
+        return {k for k, found in ((-1, left < right), (0, left == right), (1, left > right)) if np.any(found)}
+
+    def working(self) -> AbstractContextManager[Any]:
+        """The context in which to compute."""
+        return nullcontext()
+
+
+class Float64(Arithmetic):
+    name, max_entries, max_products = "float64", 1 << 22, 1 << 33
+
+    def number(self, value: Fraction | float) -> Any:
+        return np.float64(value if abs(value) <= np.finfo(float).max.item() else np.inf if value > 0 else -np.inf)
+
+    def array(self, values: Array) -> Array:
+        return values.astype(np.float64)
+
+    def apply(self, op: str, *operands: Any) -> Any:
+        names = {"max": "maximum", "min": "minimum", "pow": "power", "ceiling": "ceil"}
+        return np.float64(np.pi) if op == "pi" else (_OPERATORS.get(op) or getattr(np, names.get(op, op)))(*operands)
+
+    def is_finite(self, value: Any) -> bool:
+        return not np.isnan(value).any()  # An overflow may yet be harmless, as in 1/(1 + exp(800)).
+
+    def product(self, left: Array, right: Array) -> Array:
+        return left @ right
+
+    def inverse(self, square: Array) -> Array | None:
+        try:
+            return np.linalg.inv(square)
+        except np.linalg.LinAlgError:
+            return None
+
+    def working(self) -> AbstractContextManager[Any]:
+        return np.errstate(all="ignore")
+
+
+class _Objects(Arithmetic):
+    """Numbers that NumPy holds as Python objects."""
+
+    max_entries = 1 << 17
+    functions: dict[str, Callable[..., Any]]
+
+    def array(self, values: Array) -> Array:
+        return np.frompyfunc(self.number, 1, 1)(values.astype(object))
+
+    def apply(self, op: str, *operands: Any) -> Any:
+        if any(isinstance(operand, np.ndarray) for operand in operands):
+            return np.frompyfunc(self.functions[op], len(operands), 1)(*operands)
+        return self.functions[op](*operands)
+
+
+class Digits(_Objects):
+    """mpmath, in a context of its own."""
+
+    max_products = 1 << 22
+
+    def __init__(self, digits: int) -> None:
+        if not 1 <= digits <= MAX_DIGITS:
+            raise InputError(f"digits must be from 1 to {MAX_DIGITS:,}")
+        self.name = f"mpmath at {digits} digits"
+        mp = self.context = mpmath.MPContext()
+        mp.dps = digits
+        self.functions = {op: self._tame(op.removesuffix("ing")) for op in FUNCTIONS - {"abs"}}
+        self.functions |= {**_OPERATORS, "max": max, "min": min, "pow": self._tame("power"), "pi": lambda: +mp.pi}
+
+    def _tame(self, name: str) -> Callable[..., Any]:
+        """mpmath would spend all memory on exp(9^9^9), so such an argument gives nan."""
+        mp = self.context
+        function, limit = getattr(mp, name), mp.inf if name in ("log", "sqrt", "atan") else mp.ldexp(1, 4096)
+        return lambda *parts: function(*parts) if abs(parts[-1]) < limit else mp.nan
+
+    def number(self, value: Fraction | float) -> Any:
+        return self.context.fdiv(*value.as_integer_ratio())
+
+    def is_finite(self, value: Any) -> bool:
+        return all(isinstance(x, self.context.mpf) and self.context.isfinite(x) for x in np.ravel(value))
+
+    def product(self, left: Array, right: Array) -> Array:
+        result = np.empty((len(left), right.shape[1]), dtype=object)
+        for i, row in enumerate(left):
+            used = np.flatnonzero(row)
+            result[i] = [self.context.fdot(row[used], column) for column in right[used].T]
+        return result
+
+    def inverse(self, square: Array) -> Array | None:
+        try:
+            return np.array(self.context.inverse(self.context.matrix(square.tolist())).tolist(), dtype=object)
+        except ZeroDivisionError:
+            return None
+
+
+class Balls(_Objects):
+    """Rigorous enclosures. With `guess_ties`, numbers that agree to half the precision count as equal instead."""
+
+    max_products = 1 << 25
+
+    def __init__(self, bits: int, guess_ties: bool = False) -> None:
+        self.name, self.bits, self.guess_ties = f"balls of {bits} bits", bits, guess_ties
+        self._tiny = arb(2) ** -(bits // 2)
+        self.functions = {op: getattr(arb, op.removesuffix("ing")) for op in FUNCTIONS - {"abs"} | {"max", "min", "pi"}}
+        self.functions |= _OPERATORS | {
+            "pow": self._power,
+            "sqrt": lambda x: (x if x > 0 else self._snapped(x)).sqrt(),
+            "floor": lambda x: self._snapped(x).floor(),
+            "ceiling": lambda x: self._snapped(x).ceil(),
+        }
+
+    def _power(self, x: arb, y: arb) -> arb:
+        return x**y if x > 0 else enclose(_X**_Y, {_X: self._snapped(x), _Y: self._snapped(y)})
+
+    def _snapped(self, x: arb) -> arb:
+        if self.guess_ties and 0 < x.rad() < self._tiny and x.contains_integer():
+            return arb(x.unique_fmpz())
+        return x
+
+    def number(self, value: Fraction | float) -> Any:
+        return arb(fmpq(value.numerator, value.denominator) if isinstance(value, Fraction) else value)
+
+    def is_finite(self, value: Any) -> bool:
+        return all(map(arb.is_finite, value.flat)) if isinstance(value, np.ndarray) else value.is_finite()
+
+    def product(self, left: Array, right: Array) -> Array:
+        return _from_arb(_to_arb(left) * _to_arb(right))
+
+    def inverse(self, square: Array) -> Array | None:
+        matrix = _to_arb(square)
+        return None if matrix.det().is_zero() else _from_arb(matrix.inv(nonstop=True))
+
+    def signs(self, left: Any, right: Any) -> set[int | None]:
+        return set(np.ravel(np.frompyfunc(self._sign, 2, 1)(left, right)).tolist())
+
+    def _sign(self, x: arb, y: arb) -> int | None:
+        gap = x - y
+        if gap > 0 or gap < 0 or gap.is_zero():
+            return int(gap > 0) - int(gap < 0)
+        if self.guess_ties and gap.rad() < self._tiny * (1 + abs(x).abs_lower()):
+            return 0
+        return None
+
+    def working(self) -> AbstractContextManager[Any]:
+        return ctx.workprec(self.bits)
+
+
+def _to_arb(matrix: Array) -> arb_mat:
+    return arb_mat(*matrix.shape, list(matrix.flat))
+
+
+def _from_arb(matrix: arb_mat) -> Array:
+    return np.array(matrix.entries(), dtype=object).reshape(matrix.nrows(), matrix.ncols())

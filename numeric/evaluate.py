@@ -1,0 +1,307 @@
+"""The value of any term, matrices included, in float64, in mpmath or in balls.
+
+Rational scalars stay exact for as long as they are small, so sizes and indices mean the same in every arithmetic.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from copy import copy
+from fractions import Fraction
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from attnproof.numeric.arithmetic import Arithmetic, Array, Float64
+from attnproof.symbolic.errors import InputError
+from attnproof.symbolic.kernel import points
+from attnproof.symbolic.matrices import shape
+from attnproof.symbolic.terms import NORMS, RELATIONS, Term, number, term
+from attnproof.symbolic.text import brief
+
+MAX_STEPS = 2_000_000  # Terms of sums and entries of tables, in one evaluation.
+MAX_BITS = 4096  # A larger rational is rounded.
+_SIGNS = {"<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}, "==": {0}, "!=": {-1, 1}}
+_RATIONAL: dict[str, Callable[..., Any]] = {
+    "add": operator.add,
+    "mul": operator.mul,
+    "div": operator.truediv,
+    "neg": operator.neg,
+    "pow": operator.pow,
+    "abs": abs,
+    "max": max,
+    "min": min,
+    "floor": math.floor,
+    "ceiling": math.ceil,
+}
+
+
+class Undefined(InputError):
+    """A subterm is outside its domain. In balls that is certain; elsewhere rounding may be the cause."""
+
+
+class Misfit(InputError):
+    """Shapes do not fit, or a size or an index is out of range."""
+
+
+class Imprecise(InputError):
+    """The arithmetic cannot give the value, which may or may not exist."""
+
+
+class TooLarge(InputError):
+    """A matrix or a range is past the arithmetic's limits."""
+
+
+def evaluate(node: Term, values: Mapping[Term, Any], arithmetic: Arithmetic | None = None) -> Any:
+    """A number, an array, or the truth of a proposition (None where balls leave it open). Float64 by default.
+
+    `values` gives each scalar variable a number or a closed term, and each arbitrary matrix an array.
+
+    >>> from attnproof.symbolic.matrices import eye, softmax
+    >>> evaluate(softmax(eye(2), 800), {}).tolist()
+    [[1.0, 0.0], [0.0, 1.0]]
+    """
+    arrays = {key: np.asarray(value) for key, value in values.items() if key.kind == "matrix"}
+    point = {key: _exact(value) for key, value in values.items() if key.kind != "matrix"}
+
+    def supply(reading: Reading, matrix: Term) -> Array:
+        if matrix not in arrays:
+            raise InputError(f"`{brief(matrix)}` has no value")
+        if arrays[matrix].shape != reading.shape(matrix):
+            raise Misfit("`{}` is {}×{}, unlike its value".format(matrix, *reading.shape(matrix)))
+        return reading.arithmetic.array(arrays[matrix])
+
+    return Reading(arithmetic or Float64(), point, supply)(node)
+
+
+def _exact(value: Any) -> Term:
+    return number(Fraction(value)) if isinstance(value, float) and math.isfinite(value) else term(value)
+
+
+class Reading:
+    """Terms at one point. `supply` gives the value of an arbitrary matrix."""
+
+    def __init__(
+        self, arithmetic: Arithmetic, point: Mapping[Term, Term], supply: Callable[[Reading, Term], Array]
+    ) -> None:
+        self.arithmetic, self.point, self.supply = arithmetic, point, supply
+        self.known: dict[Term, Any] = {}
+        self.steps = [0]  # Shared with the readings inside sums and tables.
+        self.outer: Reading | None = None
+        self.bound: tuple[Term, ...] = ()
+
+    def __call__(self, node: Term) -> Any:
+        self.steps[0] = 0
+        with self.arithmetic.working():
+            return self.truth(node) if node.kind == "proposition" else self.rounded(self.value(node))
+
+    def rounded(self, value: Any) -> Any:
+        return self.arithmetic.number(value) if isinstance(value, Fraction) else value
+
+    def value(self, node: Term) -> Any:
+        if node not in self.known:
+            if self.outer is not None and node.free.isdisjoint(self.bound):
+                return self.outer.value(node)
+            found = self._compute(node)
+            if not (isinstance(found, Fraction) or self.arithmetic.is_finite(found)):
+                raise Imprecise(f"`{brief(node)}` has no finite value in {self.arithmetic.name}")
+            self.known[node] = found
+        return self.known[node]
+
+    def whole(self, node: Term, error: type[InputError] = Misfit) -> int:
+        found = self.value(node)
+        if not isinstance(found, Fraction):
+            exact = points.value(node, self.point)
+            if exact is None or (found := exact.fraction) is None:
+                raise Imprecise(f"`{brief(node)}` is not known to be a whole number")
+        if found.denominator != 1:
+            raise error(f"`{brief(node)}` is {found}, not a whole number")
+        return int(found)
+
+    def shape(self, node: Term) -> tuple[int, int]:
+        rows, columns = map(self.whole, shape(node))
+        if min(rows, columns) < 0:
+            raise Misfit(f"`{brief(node)}` would be {rows}×{columns}")
+        self._allow(max(rows, 1) * max(columns, 1), self.arithmetic.max_entries, "entries in a matrix")
+        return rows, columns
+
+    def _allow(self, amount: int, limit: int, what: str) -> None:
+        if amount > limit:
+            raise TooLarge(
+                f"{self.arithmetic.name} allows {limit:,} {what}, and this needs {brief(number(amount), 30)}"
+            )
+
+    def truth(self, node: Term) -> bool | None:
+        op, args = node.op, node.args
+        if op in RELATIONS:
+            signs = self._signs(*self._alike(node, [*map(self.value, args)]))
+            return False if signs - {None} - _SIGNS[op] else None if None in signs else True
+        if op == "invertible":
+            return self._inverse(node) is not None
+        if op == "implies":
+            for premise in args[0].args if args[0].op == "and" else args[:1]:
+                if not self._sure(premise):
+                    return True
+            return self.truth(args[1])
+        parts = points.instances(node, self.point) if op == "forall" else args
+        if parts is None:
+            raise InputError(f"`{brief(node)}` cannot be evaluated: it does not range over a few integers")
+        found = [*map(self.truth, parts)]
+        if op == "not":
+            return None if found[0] is None else not found[0]
+        return op == "or" if (op == "or") in found else None if None in found else op != "or"
+
+    def _sure(self, condition: Term) -> bool:
+        found = self.truth(condition)
+        if found is None and (found := points.holds(condition, self.point)) is None:
+            raise Imprecise(f"{self.arithmetic.name} cannot decide `{brief(condition)}`")
+        return found
+
+    def _signs(self, left: Any, right: Any = Fraction(0)) -> set[int | None]:
+        if isinstance(left, Fraction) and isinstance(right, Fraction):
+            return {(left > right) - (left < right)}
+        return self.arithmetic.signs(self.rounded(left), self.rounded(right))
+
+    def _compute(self, node: Term) -> Any:
+        op, args = node.op, node.args
+        if op == "number":
+            return node.value
+        if op in ("real", "integer") and node in self.point and not self.point[node].free:
+            return self.value(self.point[node])
+        if op in ("real", "integer", "apply"):
+            raise InputError(f"`{node.value}` has no value")
+        if op == "if":
+            return self.value(args[1 if self._sure(args[0]) else 2])
+        if op in ("sum", "product", "stack"):
+            return self._series(node)
+        if op in ("matrix", "eye", "zeros", "ones", "table"):
+            return self._leaf(node)
+        if op in (*NORMS, "entry", "transpose", "hstack", "vstack", "matmul", "inverse", "softmax"):
+            return self._of_matrices(node, *map(self.value, args))
+        operands = self._alike(node, [*map(self.value, args)])
+        self._check_domain(node, *operands)
+        return reduce(partial(self._apply, op), operands) if len(operands) > 1 else self._apply(op, *operands)
+
+    def _apply(self, op: str, *operands: Any) -> Any:
+        if op in _RATIONAL and all(isinstance(x, Fraction) for x in operands):
+            bits = sum(x.numerator.bit_length() + x.denominator.bit_length() for x in operands[:2])
+            if op == "pow":
+                bits = bits * abs(operands[1]) if operands[1].denominator == 1 else MAX_BITS
+            if bits < MAX_BITS:
+                return Fraction(_RATIONAL[op](*operands))
+        return self.arithmetic.apply(op, *map(self.rounded, operands))
+
+    def _check_domain(self, node: Term, *operands: Any) -> None:
+        outside = {"log": {-1, 0}, "sqrt": {-1}, "div": {0}}.get(node.op)
+        failed = bool(outside and self._signs(operands[-1]) & outside)
+        if node.op == "pow" and (signs := self._signs(operands[0])) & {-1, 0}:
+            exponent = operands[1]
+            failed = (0 in signs and -1 in self._signs(exponent)) or (
+                -1 in signs and 1 in self._signs(exponent, self._apply("floor", exponent))
+            )
+        if failed:
+            raise Undefined(f"`{brief(node)}` has no value")
+
+    def _alike(self, node: Term, operands: list[Any], axes: tuple[int, ...] = (0, 1)) -> list[Any]:
+        """The operands, once their shapes are seen to agree. NumPy would broadcast."""
+        first, *others = [x.shape for x in operands if isinstance(x, np.ndarray)] or [()]
+        for other in others:
+            if any(first[axis] != other[axis] for axis in axes):
+                raise _misfit(node, first, other)
+        return operands
+
+    def _inside(self, function: Term, *indices: int) -> Any:
+        self.steps[0] += 1
+        self._allow(self.steps[0], MAX_STEPS, "terms in its sums and tables")
+        inner = copy(self)
+        inner.outer, inner.bound, inner.known = self, function.args[:-1], {}
+        inner.point = {**self.point, **dict(zip(inner.bound, map(number, indices), strict=True))}
+        return inner.value(function.args[-1])
+
+    def _members(self, node: Term) -> Iterator[Any]:
+        first, last = (self.whole(limit, Undefined) for limit in node.args[:2])
+        self._allow(last - first + 1, MAX_STEPS, "terms in its sums and tables")
+        return (self._inside(node.args[2], k) for k in range(first, last + 1))
+
+    def _series(self, node: Term) -> Any:
+        if node.op == "product":
+            return reduce(partial(self._apply, "mul"), self._members(node), Fraction(1))
+        if node.kind == "scalar":
+            return reduce(partial(self._apply, "add"), self._members(node), Fraction(0))
+        rows, columns = self.shape(node)
+        if node.op == "stack":
+            return np.vstack([self._filled(0, columns, 0), *self._members(node)])
+        return reduce(partial(self._apply, "add"), self._members(node), self._filled(rows, columns, 0))
+
+    def _filled(self, rows: int, columns: int, value: int) -> Array:
+        return self.arithmetic.array(np.array([[value]])).repeat(rows, 0).repeat(columns, 1)
+
+    def _leaf(self, node: Term) -> Array:
+        rows, columns = self.shape(node)
+        if node.op == "matrix":
+            return self.supply(self, node)
+        result = self._filled(rows, columns, int(node.op == "ones"))
+        if node.op == "eye":
+            np.fill_diagonal(result, self.rounded(Fraction(1)))
+        elif node.op == "table":
+            self._allow(rows * columns, MAX_STEPS, "terms in its sums and tables")
+            for i, j in np.ndindex(rows, columns):
+                result[i, j] = self.rounded(self._inside(node.args[2], i, j))
+        return result
+
+    def _of_matrices(self, node: Term, first: Array, *others: Any) -> Any:
+        op, arithmetic = node.op, self.arithmetic
+        if op in NORMS:
+            return self._norm(op, first)
+        if op == "entry":
+            i, j = map(self.whole, node.args[1:])
+            if not (0 <= i < first.shape[0] and 0 <= j < first.shape[1]):
+                raise Misfit("a {}×{} matrix has no entry ({}, {})".format(*first.shape, i, j))
+            return first[i, j]
+        self.shape(node)
+        match op:
+            case "transpose":
+                return first.T
+            case "hstack" | "vstack":
+                axis = int(op == "hstack")
+                return np.concatenate(self._alike(node, [first, *others], (1 - axis,)), axis)
+            case "matmul":
+                if first.shape[1] != len(others[0]):
+                    raise _misfit(node, first.shape, others[0].shape)
+                self._allow(first.size * others[0].shape[1], arithmetic.max_products, "multiplications in a product")
+                return arithmetic.product(first, others[0])
+            case "softmax":
+                return self._softmax(node, self._apply("mul", first, others[0]))
+        if (inverse := self._inverse(node)) is None:
+            raise Undefined(f"`{brief(node.args[0])}` is singular")
+        return inverse
+
+    def _norm(self, op: str, matrix: Array) -> Any:
+        if not matrix.size:
+            return Fraction(0)
+        sizes = self._apply("abs", matrix.T if op == "row_norm" else matrix)
+        columns = self.arithmetic.fold("max" if op == "max_norm" else "add", sizes)
+        return self.arithmetic.fold("max", columns)
+
+    def _softmax(self, node: Term, scores: Array) -> Array:
+        if not len(scores):
+            raise Misfit(f"`{brief(node)}` has no rows")
+        weights = self._apply("exp", self._apply("add", scores, -self.arithmetic.fold("max", scores)))
+        return self._apply("div", weights, self.arithmetic.fold("add", weights))
+
+    def _inverse(self, node: Term) -> Array | None:
+        square = self.value(node.args[0])
+        if square.shape[0] != square.shape[1]:
+            raise Misfit("`{}` is {}×{}, not square".format(brief(node.args[0]), *square.shape))
+        self._allow(len(square) ** 3, self.arithmetic.max_products, "multiplications in a product")
+        inverse = self.arithmetic.inverse(square) if square.size else square
+        if inverse is not None and not self.arithmetic.is_finite(inverse):
+            raise Imprecise(f"{self.arithmetic.name} cannot invert `{brief(node.args[0])}`")
+        return inverse
+
+
+def _misfit(node: Term, first: tuple[int, ...], second: tuple[int, ...]) -> Misfit:
+    return Misfit("shapes {}×{} and {}×{} do not fit in `{}`".format(*first, *second, brief(node)))
