@@ -89,10 +89,10 @@ def _collect(pool: list["_Worker"]) -> list[tuple[int, Any, float]]:
         return []
     patience = min(worker.deadline for _, worker in busy) - time.monotonic()
     ready = wait([worker.connection for _, worker in busy], min(max(patience, 0), 3600))
-    finished = []
+    finished: list[tuple[int, Any, float]] = []
     for index, worker in busy:
         if over := worker.hear() if worker.connection in ready else worker.overdue():
-            finished.append((index, *over))
+            finished.append((index, over[0], over[1]))
             worker.index = None
             if isinstance(over[0], Failure):  # Whatever went wrong may have left the process in a bad state.
                 pool.remove(worker)

@@ -150,8 +150,8 @@ def _scalar(node: Term) -> tuple[str, int] | None:
             while node.op == "if":
                 rows.append(rf"{_at(node.args[1])} & \text{{if }} {_at(node.args[0])}")
                 node = node.args[2]
-            body = r" \\ ".join([*rows, rf"{_at(node)} & \text{{otherwise}}"])
-            return rf"\begin{{cases}} {body} \end{{cases}}", _RELATION
+            cases = r" \\ ".join([*rows, rf"{_at(node)} & \text{{otherwise}}"])
+            return rf"\begin{{cases}} {cases} \end{{cases}}", _RELATION
         case "apply":
             return _call(_name(node.value), args)
         case "sum" | "product":

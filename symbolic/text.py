@@ -1,4 +1,7 @@
-"""Terms as plain text. The reader reads a scalar statement back with the same meaning."""
+"""Terms as plain text. The reader reads a scalar statement back with the same meaning.
+
+A certificate holds this text of its statement, so changing how a term prints changes the format of certificates.
+"""
 
 from collections.abc import Callable
 from functools import lru_cache

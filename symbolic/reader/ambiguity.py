@@ -37,20 +37,26 @@ def factors(product: Node) -> list[tuple[Token | None, Node]]:
 
 
 def _is_multiple_angle(node: Node) -> bool:
-    return node.rule == "call" and node.first.value in TRIGONOMETRIC and node.parts[-1].rule in ("number", "product")
+    if node.rule != "call" or node.first.value not in TRIGONOMETRIC:
+        return False
+    angle = node.parts[-1]
+    return angle.rule in ("number", "product") or (angle.rule == "name" and angle.first.value == "pi")
 
 
 def check_neighbours(before: Token | None, left: Node, sign: Token | None, right: Node, latex: bool) -> None:
     """Refuses `left sign right`, where `before` is the sign in front of `left` and None is juxtaposition."""
     edge = _right_edge(left)
     open_calls = [node for node in edge if node.rule == "call" and not bracketed_call(node)]
+    roots_only = all(call.first.value == "sqrt" for call in open_calls)
+    # The next function ends an argument, as in sin x cos x. A root sign does not.
+    ends_argument = right.rule in ("call", "big") and (right.first.value != "sqrt" or roots_only)
     if sign is not None:
-        if sign.value == "/" and right.rule != "call" and any(call.first.value != "sqrt" for call in open_calls):
+        if sign.value == "/" and not (roots_only or ends_argument):
             raise right.fault(f"is this inside `{open_calls[0].first.value}`? Put the argument in brackets")
         return
     if before is not None and before.value == "/":
         raise right.fault("is this in the denominator? Use brackets, as in a/(b*c) or (a/b)*c")
-    if open_calls and right.rule not in ("call", "big"):
+    if open_calls and not ends_argument:
         raise right.fault(f"is this inside `{open_calls[0].first.value}`? Put the argument in brackets")
     last = edge[-1]
     if right.rule == "number" or (last.rule == "number" and right.first.type == "NUMBER"):
@@ -85,14 +91,23 @@ def _exponent_runs_on(power: Node, right: Node, latex: bool) -> bool:
     if exponent.rule not in ("number", "name") or right.first.spaced or right.first.type != "NAME":
         return False
     # TeX raises one symbol, so a paper's x^2y is plain. Even there, e^2x is more likely a slip for e^{2x}.
-    exponential = base.rule == "number" or base.first.value in ("e", "\\mathrm{e}")
-    return not latex or (exponential and not (right.first.typeset and base.rule == "number"))
+    if _is_exponential(base):
+        return not (latex and right.first.typeset and base.rule == "number")
+    # Typed by hand, x^2y is a monomial, but x^2n is often meant for x^(2n).
+    monomial = base.rule == "name" and exponent.rule == "number" and right.first.value[0] in "abcuvwxyz"
+    return not (latex or (monomial and len(right.first.value.partition("_")[0]) == 1))
 
 
-def check_power(power: Node) -> None:
+def _is_exponential(base: Node) -> bool:
+    return base.rule == "number" or base.first.value in ("e", "\\mathrm{e}")
+
+
+def check_power(power: Node, latex: bool) -> None:
     base, _, exponent = power.parts
     if exponent.rule == "power" and is_group(exponent.parts[0], "{"):
         raise exponent.parts[2].fault("a double superscript: use brackets")
+    if latex and exponent.rule == "name" and "_" in exponent.first.value and not _is_exponential(base):
+        raise exponent.fault("does the subscript belong to the base or to the exponent? Use braces")
     inner = exponent.parts[1] if is_group(exponent, "{") else exponent
     if base.rule == "name" and inner is not exponent and is_group(inner, "(") and inner.parts[1].rule in _SIMPLE:
         raise exponent.fault("is this a power or a label? Drop the brackets, or use a subscript")

@@ -139,13 +139,14 @@ class _Builder:
             self.suspects[name.start] = "is `Delta` a factor or part of a name? Write *, or a subscript"
 
     def power(self, node: Node) -> Term:
-        ambiguity.check_power(node)
+        ambiguity.check_power(node, self.latex)
         base, exponent = node.parts[0], node.parts[2]
         value = self.expect(base)
         if base.rule == "name" and value == EULER:
             return Term("exp", (self.expect(exponent),))
         power = self.expect(exponent)
-        if value in self.names.new.values() and re.fullmatch(r"[^\d_]+\d+", base.first.value) and power.op != "number":
+        numbered = value in self.names.new.values() and re.fullmatch(r"[^\d_]+\d+", base.first.value)
+        if numbered and (power.op != "number" or base.first.value == "x10"):  # As in 5x10^3.
             raise base.fault(f"`{base.first.value}` could be a name or a product, as in n*2^n: declare it, or write *")
         return value**power
 
@@ -159,6 +160,8 @@ class _Builder:
     def group(self, node: Node) -> Term:
         if len(node.parts) > 3:
             raise node.parts[2].fault("unexpected comma")
+        if is_group(node, "\\{") and node.parts[1].rule == "name":
+            raise node.fault("is this a fractional part? Write x - floor(x), or drop the braces")
         if is_group(node):
             return self.expect(node.parts[1], None)
         return Term(node.first.value, (self.expect(node.parts[1]),))
@@ -192,7 +195,7 @@ class _Builder:
         name, outer = head.value, None
         if ambiguity.bracketed_call(node):
             if argument.rule == "power":
-                if (scripts and scripts[-1].first.type == "POWER") or (name == "log" and head.typeset):
+                if (scripts and scripts[-1].first.type == "POWER") or (head.typeset and _may_be_inside(name, argument)):
                     raise argument.parts[2].fault("is this a power of the argument or of the value? Add brackets")
                 argument, _, outer = argument.parts
             arguments = argument.parts[1:-1]
@@ -280,6 +283,11 @@ class _Builder:
         result = self.expect(body, kind)
         self.bound = outer
         return result
+
+
+def _may_be_inside(name: str, power: Node) -> bool:
+    """In a paper, log(x)^2 is used for both readings, and the braces of sin{x}^2 do not show."""
+    return name == "log" or is_group(power.parts[0], "{")
 
 
 def _multiply(factors: list[Term]) -> Term:

@@ -174,6 +174,9 @@ def _is_index(tokens: list[Token], index: int) -> bool:
 def _is_one_name(token: Token, latex: bool) -> bool:
     """Whether an undeclared word could only be one variable: a letter, with any digits, subscripts and accents."""
     base, *rest = key(token.value).rstrip("'").split("_")
+    # A Cyrillic х looks like x, and would be another variable.
+    if not base.isascii():
+        return False
     if len(base) > 1 and base not in symbols.LETTER_NAMES and base != "eps":
         return False
     # TeX sets `B_Zn` as B_Z times n, and `x_1y` looks like a product anywhere.

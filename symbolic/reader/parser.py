@@ -37,7 +37,7 @@ def parse(text: str, names: Names) -> Node:
         if token.type == "ROOT" and after.value == "[":
             token.type = "INDEXED_ROOT"
     try:
-        return _parser().parse(tokens)  # type: ignore[arg-type, return-value]
+        return _parser().parse(tokens)  # type: ignore[return-value]
     except lark.UnexpectedToken as error:
         if error.token.type == "$END":
             raise Misread(len(text.rstrip()), "the text ends too soon") from None

@@ -4,14 +4,16 @@ import re
 from itertools import groupby
 
 from attnproof.symbolic.reader import symbols
-from attnproof.symbolic.reader.source import MAX_DIGITS, MAX_NESTING, Misread, Token
+from attnproof.symbolic.reader.source import MAX_DIGITS, MAX_NESTING, Misread, Token, is_latex
 from attnproof.symbolic.reader.symbols import ACCENTS, GREEK, HINTS, LETTER_NAMES, SIGNS, VARIANTS
 
 _ENVIRONMENT = r"\{(?:equation|align|aligned|gather|multline|split|displaymath|math|eqnarray)\*?\}"
 _OPENING = re.compile(rf"(?:\s|\ufeff|\$|\\\[|\\\(|\\begin{_ENVIRONMENT})*")
 _TAG = r"\(\d+(?:\.\d+)*[a-z]?\)"
 _CLOSING = re.compile(rf"(?:\$|\\\]|\\\)|\\\\|\\end{_ENVIRONMENT}|\\q?quad(?:\s*{_TAG})?|(?<=[$.,;])\s+{_TAG})\Z")
-_SPACE = r"\s|~|[\u200b\u2061\u2062]|\\[,;:! ]|\\(?:label|tag\*?|hspace\*?)\{[^{}]*\}"
+_SPACE = (
+    r"\s|~(?!\s*(?:\(|\\left\(|[A-Z][a-z]+\())|[\u200b\u2061\u2062]|\\[,;:! ]|\\(?:label|tag\*?|hspace\*?)\{[^{}]*\}"
+)
 _LAYOUT = r"\\(?:displaystyle|textstyle|limits|nolimits|nonumber|notag|thinspace|enspace)(?![A-Za-z])"
 _IGNORED = re.compile(rf"(?:{_SPACE}|{_LAYOUT})+")
 _IGNORED_LAST = re.compile(rf"(?:{_SPACE}|{_LAYOUT})\Z")
@@ -20,7 +22,7 @@ _COMMAND = re.compile(r"\\[A-Za-z]+")
 _SIGN = re.compile(
     "|".join(re.escape(s) for s in sorted({*SIGNS, *HINTS}, key=len, reverse=True) if not _COMMAND.fullmatch(s))
 )
-_NUMBER = re.compile(r"([0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE]([-+−]?[0-9]+))?")
+_NUMBER = re.compile(r"([0-9]+(?:\.[0-9]+|\.(?=[eE][-+0-9]|\s*[-+*/<>=)]))?|\.[0-9]+)(?:[eE]([-+−]?[0-9]+))?")
 _UPRIGHT = re.compile(
     r"\\(?:mathrm|operatorname|text|textrm|textit|mathit|mathsf|mbox)\s*\{\s*([A-Za-z][A-Za-z0-9]*)\s*\}"
     r"|\\mathrm\s+([A-Za-z])|\{\\rm\s+([A-Za-z]+)\}"
@@ -37,6 +39,7 @@ _TAIL = 200  # No closing delimiter or label is longer.
 
 def scan(text: str, odd_names: tuple[str, ...] = ()) -> list[Token]:
     """The tokens of a text. `odd_names` are declared names, such as `Δx`, that would not scan as one word."""
+    text = text if is_latex(text) else text.replace("~", "¬")  # A space to TeX, and `not` to SymPy.
     start, end = _body(text)
     scanner = _Scanner(*_plain(text, start, end), odd_names)
     while scanner.more():

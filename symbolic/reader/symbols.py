@@ -104,6 +104,8 @@ HINTS = _table({
     "every variable is already universal: state its range as an assumption": r"∀ \forall",
     "give one statement, or join several with `and`": ";",
     "write floor(a/b)": "//",
+    "write `not` or a plain space": "~",
+    "declare the variable as real or integer, and state any bound as a relation": r"\mathbb ℝ ℤ ℕ",
 })  # fmt: skip
 
 

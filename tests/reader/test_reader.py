@@ -1,4 +1,6 @@
+import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -20,7 +22,7 @@ EXPRESSIONS = {
     "x^(-1)": ["x^-1", "x⁻¹", "x**-1", "x^{-1}"],
     "x^(n + 1)": ["xⁿ⁺¹", "x^{n+1}"],
     "x^10": ["x^10", "$x^10$", "x¹⁰"],
-    "x^2*y": ["x²y", "x^2 y", "x^{2}y", "$x^2y$", r"x^2 \cdot y", "x^2×y"],
+    "x^2*y": ["x²y", "x^2y", "x^2 y", "x^{2}y", "$x^2y$", r"x^2 \cdot y", "x^2×y"],
     "x^2*(1 - x)": ["x^2(1-x)", r"x^2\bigl(1-x\bigr)", r"x^2\left[1-x\right]"],
     "exp(-x^2/2)": ["e^(-x^2/2)", "e^{-x²/2}", r"\exp\left\{-x^2/2\right\}"],
     "exp(-x)": ["e^-x", "e⁻ˣ", r"{\rm e}^{-x}", r"\mathrm e^{-x}", r"\exp[-x]"],
@@ -38,7 +40,7 @@ EXPRESSIONS = {
     "epsilon_hat": ["ε̂", r"\hat\varepsilon", r"\widehat{\epsilon}", "ϵ̂", r"\hat ε"],
     "x' + x_star": ["x′ + x^*", r"x^\prime + x^{\star}"],
     "x_{t+1} - x_1": ["x_{t + 1} - x1", "xₜ₊₁ − x₁"],
-    "1/2": ["0.5", ".5", "5e-1", "½", r"\frac12", r"\tfrac 1 2", "Rational(1, 2)", "1÷2", "2/4"],
+    "1/2": ["0.5", ".5", "5.e-1", "5e-1", "½", r"\frac12", r"\tfrac 1 2", "Rational(1, 2)", "1÷2", "2/4"],
     "1/2*x": [r"\frac12x", "(1/2)x", "½x", "1/2*x", "0.5x"],
     "a/b": [r"\frac ab", r"\dfrac{a}{b}", r"a\big/b"],
     "a*b/c": ["ab/c", "a b/c", r"\frac{ab}{c}"],
@@ -66,6 +68,7 @@ EXPRESSIONS = {
     "sin(2*x)": [r"\sin 2x", "sin(2x)"],
     "sin(2*pi*t)*cos(t)": [r"\sin 2\pi t \cos t"],
     "sin(x)^2 + cos(x)^2": [r"\sin^2 x + \cos^2(x)", "sin²x + cos²x", r"\sin(x)^2+\cos(x)^2"],
+    "sin(pi*x)": [r"\sin \pi x"],
     "sinh(x)": ["sinh x", r"\sinh(x)"],
     "atan(x)": [r"\arctan x"],
     "max(x, 0)": [r"\mathrm{ReLU}(x)", "relu(x)", r"\max\left\{x,0\right\}"],
@@ -94,6 +97,7 @@ STATEMENTS = {
     "x != y": ["x ≠ y", r"x \neq y", "Ne(x, y)"],
     "x > 0 implies y >= 0": [r"x > 0 \implies y \geqslant 0", "x>0 => y≥0"],
     "not (x < 1) or (y < 1 and z < 1)": ["not x < 1 or y < 1 and z < 1"],
+    "not (x = 1)": ["~(x == 1)", "~Eq(x, 1)", r"\neg (x~=~1)"],
     "x <= y": [r"x \le y \tag{3}", r"\begin{equation}x \le y,\end{equation}", "$x ≤ y$ (4.2)", "x\u00a0≤\ny\r\n"],
 }
 
@@ -103,6 +107,13 @@ def test_spellings(table, read):
     for printed, spellings in table.items():
         for spelling in (printed, *spellings):
             assert text(read(spelling, NAMES)) == printed, spelling
+
+
+def test_formulas_from_papers():
+    for line in Path(__file__).with_name("spellings.jsonl").read_text(encoding="utf-8").splitlines():
+        case = json.loads(line)
+        names = {name: Term(sort, (), name) for name, sort in case["vars"].items()}
+        assert {text(read_statement(spelling, names)) for spelling in case["spellings"]} == {case["reads"]}
 
 
 def test_the_term_is_as_written():
@@ -124,9 +135,11 @@ REFUSED = [
     "x +▸", "(x, ▸y)", "max ▸x", "▸max(x)", "▸exp(x, y)", r"▸\infty", r"▸\unknown", "▸x_2", "▸E", "▸eps", "x▸.T", "▸𝐱",
     r"\sum_{k=1}^n k + ▸k", r"\sum_{t=1}^n ▸x_{t+1}", r"▸\sum_k k", r"\sum_{k=1}^▸x k", r"\prod_{k=1}^n k ▸x",
     r"1/\sum_{k=1}^n k ▸x", r"\log\sum_{k=1}^n k \cdot ▸x", "▸Sum(x, 1, n)", "▸1e999999999", "▸9^9^9^9", "▸10^-10^9",
+    r"\sin{x}^▸2", r"$x^▸B_Z$", r"▸\{x\}", "ln x ▸√y", "ln x/▸√y", "x^2▸beta",
     "1 + ▸(x < 1)", r"\frac{1}▸", "x ▸\x1b[2J", "x ▸% 2", "x ▸$ y", "x▸٣",
 ]  # fmt: skip
 REFUSED_STATEMENTS = [
+    r"▸~(x \le 0)", "x ▸~ y",
     "▸x + 1", "x != y ▸!= z", "0 < x▸, y < 1", r"x \ge 0▸, \quad y > 0", "x > 0▸; y > 0", "x < y ▸≈ z", "x < 1 and ▸y",
     r"x \le y ▸\text{ if } z > 0", r"x \le y ▸\quad (n \ge 2)", "x <= ▸= y", "x in ▸(0, 1, 2)",
 ]  # fmt: skip
@@ -178,6 +191,7 @@ def test_new_names():
 @pytest.mark.parametrize("formula", [
     "ab", "a^2 + b^2 - 2ab", "f(x)", "f(x) - f(y)", "f^2(x)", r"\Gamma(n)", "O(n)", "erf(x)", "f'(x)", r"\Delta x",
     "n2^n", "$B_Zn$", "x_1y", "x_1x_2", "eps + epsilon", r"\sum_{k=1}^3 x_k", r"\sum_{k=1}^n k", "x is small", "inf",
+    "5x10^3", "x + х",
 ])  # fmt: skip
 def test_a_new_name_must_be_plainly_one_variable(formula):
     with pytest.raises(InputError, match="column"):
