@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from attnproof.numeric.interpreter.engines import execute
 from attnproof.numeric.interpreter.interpreter import choose_engine, outputs, positive
 from attnproof.numeric.interpreter.lowering import Array, compute
 from attnproof.numeric.interpreter.planner import Plan, plan
@@ -24,6 +25,7 @@ _PARTS = {
     "theorem-3.1": (slice(0, 5), 3, ()),
 }
 _Z_ROWS = 3
+KINDS = ("random", "corner", "seam")
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def trial(
     count: int = 20,
     seed: int = 0,
 ) -> Trial:
-    """Freezes a part for a class, and runs seeded programs and inputs on it, every other one at a corner.
+    """Freezes a part for a class, and runs seeded programs and inputs on it, in turn random, corners and seams.
 
     | part | prompt | output |
     |---|---|---|
@@ -69,8 +71,8 @@ def trial(
         raise InputError(f"eps = {eps:g} is past the float64 wall, and a trial runs in float64")
     rng, errors = np.random.default_rng(seed), []
     for k in range(count):
-        program = random_program(rng, d, r, d_h, B_W, corner=k % 2 == 1)
-        x, z = (draw(rng, (rows, n), B_X, corner=k % 2 == 1) for rows in (d, _Z_ROWS))
+        program, x = case(rng, frozen, r, d_h, B_X, KINDS[k % len(KINDS)])
+        z = draw(rng, (_Z_ROWS, n), B_X, corner=k % 2 == 1)
         kept = [np.eye(n) if name == "I" else z for name in frozen.network.keep]
         (output,) = outputs(frozen, {**program.matrices(), "Z": z}, x[None], engine)
         errors.append(abs(output - np.vstack([_target(part, program, x), *kept])).max())
@@ -93,6 +95,22 @@ def draw(rng: np.random.Generator, shape: tuple[int, ...], size: float, corner: 
 
 def random_program(rng: np.random.Generator, d: int, r: int, d_h: int, B_W: float, corner: bool = False) -> Program:
     return Program({name: draw(rng, shape, B_W, corner) for name, shape in shapes(d, r, d_h).items()})
+
+
+def case(rng: np.random.Generator, frozen: Plan, r: int, d_h: int, B_X: float, kind: str) -> tuple[Program, Array]:
+    """A program and an input of one of `KINDS`. For `seam`, the biases put the first token on units' seams."""
+    layout, d = frozen.network, frozen.network.steps[0].inputs
+    program = random_program(rng, d, r, d_h, frozen.B_W, corner=kind == "corner")
+    x = draw(rng, (d, layout.n), B_X, corner=kind == "corner")
+    depth, engine = 0, "active" if frozen.construction == "paper" else "dense"
+    for step, unit in zip(layout.steps, frozen.units, strict=True):
+        if kind == "seam" and not step.attends:
+            tokens = layout.tokens(x[None], {**program.matrices(), "Z": np.zeros((_Z_ROWS, layout.n))})
+            first = execute(frozen.layers[:depth], tokens, engine)[0, : step.inputs, 0]
+            product, bias = program.arrays[step.block] @ first, program.arrays[step.block.replace("W", "b")]
+            bias[:] = np.clip(unit.seam(product + bias) - product, -frozen.B_W, frozen.B_W)
+        depth += 1 + step.attends
+    return program, x
 
 
 def example() -> tuple[dict[str, Array], Array]:

@@ -53,6 +53,10 @@ class Unit(ABC):
     def table(self, index: Array, exact: bool) -> Array:
         """For the heads at `index`, n offsets, n values and the temperature, along a new first axis."""
 
+    @abstractmethod
+    def seam(self, s: Array) -> Array:
+        """For each s, the nearest point at which the unit is hardest to execute."""
+
     def error(self, s: arb) -> float:
         """A bound on the error at the points of a ball within [-B, B]."""
         return self.eta
@@ -116,6 +120,10 @@ class PaperUnit(Unit):
                 row[...] = entry
         return result
 
+    def seam(self, s: Array) -> Array:
+        a, delta, points = float(self.a), float(self.delta), self.n - 2
+        return a + (np.round((s - a) / delta / points) * points - 0.5) * delta
+
     def window(self, precision: int) -> int:
         """How many heads on each side of the one that holds s leave a tail below the rounding of B."""
         if precision not in self._windows:
@@ -170,7 +178,8 @@ class CompactUnit(Unit):
         if not self.relu:
             return [(linear_head(m, n, t, 1, B, push), 1)]
         # The trapezoid rule converges at the rate that the poles of g, at ±1 ± iπ, allow.
-        step = 2 * math.pi * math.atan(math.pi) / math.log(2 * self.B / aim)
+        digits = math.log(self.B / aim)
+        step = 2 * math.pi * math.atan(math.pi) / (digits + math.log(2 + digits / 20))
         least, most = (aim / self.B) ** (1 / 3) / self.B, 1.5 / aim
         with ctx.workprec(self.bits + 16):
             turn = 2 * arb.pi()
@@ -190,6 +199,9 @@ class CompactUnit(Unit):
 
     def table(self, index: Array, exact: bool) -> Array:
         return (self._exact if exact else self._floats)[:, index]
+
+    def seam(self, s: Array) -> Array:
+        return np.zeros_like(s) if self.relu else s
 
     def error(self, s: arb) -> float:
         return self._certificate.error(s)
