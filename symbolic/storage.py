@@ -63,7 +63,7 @@ def loads(content: str | bytes) -> Certificate:
     if type(version) is int and version > FORMAT:
         raise InputError(f"certificate format {version} is newer than this release reads ({FORMAT}): upgrade attnproof")
     try:
-        if version != FORMAT:
+        if type(version) is not int or version != FORMAT:
             raise InputError("its format is unknown")
         return _Reader(fields).certificate()
     except InputError as error:
