@@ -12,7 +12,7 @@ from attnproof.symbolic.reader.ambiguity import is_group
 from attnproof.symbolic.reader.magnitude import too_large
 from attnproof.symbolic.reader.names import EULER, Names, key
 from attnproof.symbolic.reader.parser import Node, parse
-from attnproof.symbolic.reader.source import MAX_LENGTH, MAX_MAGNITUDE, Misread, Token, is_latex
+from attnproof.symbolic.reader.source import MAX_LENGTH, MAX_MAGNITUDE, MAX_SUBJECTS, Misread, Token, is_latex
 from attnproof.symbolic.reader.symbols import CLASSICAL, MARKS
 from attnproof.symbolic.terms import FALSE, TRUE, Kind, Term, integer, is_integer, number, variables
 
@@ -96,6 +96,8 @@ class _Builder:
         shared = last.rule in ("comparison", "membership") and len(last.parts) == 3
         if not shared or any(part.rule != "name" for part in (*others, last.parts[0])):
             raise node.parts[1].fault("a comma only lists names, as in a, b > 0")
+        if len(others) >= MAX_SUBJECTS:  # Each one repeats the other side.
+            raise node.fault(f"a list may have at most {MAX_SUBJECTS} names")
         each = (Node(last.rule, [name, *last.parts[1:]], name.first) for name in (*others, last.parts[0]))
         return all_of(*(self.expect(part, "proposition") for part in each))
 

@@ -134,10 +134,14 @@ class Names:
     def _splits(self, token: Token, raised: bool) -> list[list[Token]]:
         """Up to two ways to read a word as several known ones, as in `nB`, `xe^x` or `xlog(x)`."""
         word = token.value
+        # Room for `sqrt`, and for `epsilon` where `eps` is declared.
+        longest = max(map(len, (*self.declared, *self.indices)), default=0) + 4
         ways: dict[int, list[list[Token]]] = {0: [[]]}
         for end in (*token.cuts, len(word)):
             found = []
             for start, heads in ways.items():
+                if end - start > longest:
+                    continue
                 piece = Token("NAME", word[start:end], token.start + start, token.spaced and not start)
                 piece.typeset = token.typeset and not start
                 last = end == len(word)

@@ -6,6 +6,7 @@ from attnproof.symbolic.errors import InputError
 
 MAX_LENGTH = 20_000
 MAX_NESTING = 100
+MAX_SUBJECTS = 30  # Names before one relation, as in `a, b > 0`.
 MAX_DIGITS = 10_000  # Of a number as written, and of the exponent in 1e-400.
 MAX_MAGNITUDE = 100_000  # A power of constants stays between 10 to the minus and to the plus this.
 _CONTEXT = 30

@@ -201,6 +201,7 @@ def test_a_new_name_must_be_plainly_one_variable(formula):
 @pytest.mark.parametrize("formula", [
     "(" * 9000 + "x" + ")" * 9000, "x+" * 5_000_000, "-" * 9000 + "x", "x" + "^x" * 9000, "x" + "/x" * 9000, "|" * 9000,
     r"\sqrt{" * 2000, r"\hat" * 2000, "9" * 10_001, "x" * 9000, "log " * 4000 + "x", "x_{" * 2000, "$" * 9000,
+    "a," * 4000 + "b > " + "x+" * 4000 + "x",
 ], ids=lambda formula: formula[:8])  # fmt: skip
 def test_limits(formula):
     with pytest.raises(InputError) as error:
