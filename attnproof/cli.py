@@ -21,7 +21,8 @@ def _about() -> None:
 
 for _module in pkgutil.iter_modules(commands.__path__):
     if not _module.name.startswith("_"):
-        app.command(_module.name)(importlib.import_module(f"attnproof.commands.{_module.name}").command)
+        _loaded = importlib.import_module(f"attnproof.commands.{_module.name}")
+        app.command(_module.name, context_settings=getattr(_loaded, "SETTINGS", None))(_loaded.command)
 
 
 def main() -> None:

@@ -44,20 +44,20 @@ def settle(
         return Outcome("unknown", reason=str(error))
 
 
-def examine(statement: Statement, seconds: float, *, hunt: bool) -> Outcome:
-    """For what is defined or cited and not proved: `defined` if it is defined and not vacuous, or else the fault.
+def examine(statement: Statement, seconds: float, hunt: float, trying: Example | None = None) -> Outcome:
+    """For a statement that is not to be proved: `defined` if it is defined and not vacuous, or else its fault.
 
-    With `hunt`, a counterexample is also looked for, briefly.
+    Up to `hunt` seconds go to looking for a counterexample.
     """
-    attempt = _Attempt(statement, (), Hints(), seconds)
+    attempt = _Attempt(statement, (), Hints((), trying), seconds)
     for round_number in range(len(ROUNDS)):
         attempt.round = round_number
         if (fault := attempt.screen()) is not None:
             return fault
         if attempt.example is not None and attempt.is_defined:
-            return (attempt.refute() if hunt else None) or Outcome(
-                "defined", "every shape fits, and every term has a value"
-            )
+            attempt.round, attempt.deadline = -1, min(attempt.deadline, time.monotonic() + hunt)
+            refuted = attempt.refute() if hunt else None
+            return refuted or Outcome("defined", "every shape fits, and every term has a value")
     return attempt.give_up()
 
 

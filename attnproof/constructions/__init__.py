@@ -9,6 +9,7 @@ from attnproof.symbolic.constructions.attention import (
     identity_head,
     mixing,
     unmixing,
+    vec,
 )
 
-__all__ = ["Head", "Rows", "copy_head", "encode", "feed_forward", "identity_head", "mixing", "unmixing"]
+__all__ = ["Head", "Rows", "copy_head", "encode", "feed_forward", "identity_head", "mixing", "unmixing", "vec"]

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from attnproof.symbolic.functions import log, relu
-from attnproof.symbolic.matrices import eye, hstack, ones, shape, softmax, table, vstack, zeros
-from attnproof.symbolic.terms import ONE, Like, Term, term
+from attnproof.symbolic.matrices import eye, hstack, ones, selector, shape, softmax, stack, table, vstack, zeros
+from attnproof.symbolic.terms import ONE, Like, Term, fresh, integer, term
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,12 @@ def feed_forward(tokens: Term, W1: Term, b1: Term, W2: Term, b2: Term) -> Term:
     """`W2 ReLU(W1 X + b1 1^T) + b2 1^T`, for biases that are columns."""
     spread = ones(1, shape(tokens)[1])
     return W2 @ relu(W1 @ tokens + b1 @ spread) + b2 @ spread
+
+
+def vec(weights: Term) -> Term:
+    """The rows of a matrix, one after another, as a column."""
+    rows, i = shape(weights)[0], fresh(integer("i"), weights)
+    return stack((selector(rows, i - 1, 1) @ weights).T, (i, 1, rows))
 
 
 def encode(w: Term, n: Like) -> Term:

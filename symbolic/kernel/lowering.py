@@ -142,10 +142,10 @@ class Lowering:
         return self.words.identity_plus_ones(form, function(pair[0] + pair[1]), function(pair[1]))
 
     def _softmax(self, form: Form, beta: Term) -> Form:
-        beta = self._coefficient(beta)
+        form = self.words.scaled(self._coefficient(beta), form)
         if (pair := self.words.as_identity_plus_ones(form)) is None:
-            return self.words.word(softmax(self.words.term(form), beta))
-        high, low = exp(beta * (pair[0] + pair[1])), exp(beta * pair[1])
+            return self.words.word(softmax(self.words.term(form)))
+        high, low = exp(pair[0] + pair[1]), exp(pair[1])
         total = high + (form.rows - 1) * low
         return self.words.identity_plus_ones(form, high / total, low / total)
 
@@ -284,7 +284,7 @@ class Lowering:
         if op == "softmax":
 
             def weight(inner: Lowering, row: Term) -> Term:
-                return exp(args[1] * inner.entry(inner.form(args[0]), row, j))
+                return exp(inner.entry(inner.form(args[0]), row, j))  # Its temperature is in the scores.
 
             return weight(self, i) / self._summed(self.words.size(atom)[0], [atom, i, j], weight)
         if op == "sum":

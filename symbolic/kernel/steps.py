@@ -2,7 +2,7 @@
 
 Inside the kernel every operation is total. Outside its domain (`1/0`, `log(-1)`) it has some fixed value about which
 nothing is known, and a sequent is valid when it holds whatever those values are. So each rule is sound by itself, and
-that a statement is defined is one more goal to prove (`domain.py`).
+that a statement is defined is one more goal to prove (`domain.py`). `a/b` is `a*(1/b)`, so only `1/0` is unspecified.
 """
 
 from __future__ import annotations

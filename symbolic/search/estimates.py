@@ -107,8 +107,10 @@ class Estimator:
             for other in ("column_norm", "row_norm"):
                 yield from self._by("largest-entry", other, form, [term(form)], self._direct(other, form, depth))
         yield from self._special(norm, form, depth)
-        if len(form.words) == 1 and (c := next(iter(form.words.values()))) != ONE:
-            bare = Form(form.rows, form.columns, dict.fromkeys(form.words, ONE))
+        c = next(iter(form.words.values()))
+        signs = {word: ONE if d == c else number(-1) for word, d in form.words.items() if d in (c, self.words.tidy(-c))}
+        if len(signs) == len(form.words) and c != ONE and (len(signs) == 1 or c != number(-1)):
+            bare = Form(form.rows, form.columns, signs)
             yield from self._by("scale", norm, form, [c, term(bare)], of(norm, bare))
             return
         if all(word and isinstance(word[0], Term) and word[0].op == "transpose" for word in form.words):

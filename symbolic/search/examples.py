@@ -11,7 +11,7 @@ from itertools import count
 
 from attnproof.symbolic.errors import InputError
 from attnproof.symbolic.explicit import entries, scalars, whole
-from attnproof.symbolic.functions import Eq, where
+from attnproof.symbolic.functions import Eq, Ne, all_of, where
 from attnproof.symbolic.kernel.check import check
 from attnproof.symbolic.kernel.domain import conditions
 from attnproof.symbolic.kernel.examples import Example, is_application
@@ -19,6 +19,7 @@ from attnproof.symbolic.kernel.logic import conjuncts
 from attnproof.symbolic.kernel.lowering import has_matrix
 from attnproof.symbolic.kernel.steps import Step
 from attnproof.symbolic.matrices import literal, shape, zeros
+from attnproof.symbolic.outcome import Statement
 from attnproof.symbolic.search import points
 from attnproof.symbolic.search.prover import Prover
 from attnproof.symbolic.terms import (
@@ -37,6 +38,7 @@ from attnproof.symbolic.terms import (
 
 MAX_FREE_ENTRIES = 24  # Above this, matrices are filled at random and not searched.
 MAX_SIZE = 40
+FIRST_RANDOM = 2  # The attempts before it take the simplest sizes, with zero and then identity matrices.
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,14 @@ def find(wanted: Sequence[Term], deadline: float, start: Example | None = None, 
     return None
 
 
+def generic(statement: Statement, deadline: float) -> Example | None:
+    """A point inside the assumptions, with sizes above 1 and random matrices, at which a wrong identity would show."""
+    # Every variable of the goal needs a value, and the small integers are too special for the real ones.
+    reals = [v for v in variables(statement.goal) if v.op == "real"]
+    needed = [*statement.assumptions, *(all_of(Ne(v, 0), Ne(v, 1)) for v in reals)]
+    return next(_candidates(needed, deadline, random.Random(0), FIRST_RANDOM, statement.goal), None)
+
+
 def _merged(start: Example, example: Example, needed: list[Term]) -> dict[Term, Term]:
     """Values for the variables as the statement has them, though `start` has already changed some matrices' sizes."""
     values = {}
@@ -95,23 +105,26 @@ def _confirm(example: Example, propositions: Sequence[Term], deadline: float) ->
     return tuple(proofs)
 
 
-def _candidates(needed: list[Term], deadline: float, dice: random.Random) -> Iterator[Example]:
-    if not any(has_matrix(part) or is_application(part) for part in subterms(*needed)):
+def _candidates(
+    needed: list[Term], deadline: float, dice: random.Random, first: int = 0, *also: Term
+) -> Iterator[Example]:
+    """Examples that look right, from attempt `first` on. They give values to the variables of `also` too."""
+    if not any(has_matrix(part) or is_application(part) for part in subterms(*needed, *also)):
         if (point := points.find(needed, deadline)) is not None:
             yield Example(point)
         return
     plain = [c for c in conjuncts(*needed) if not any(has_matrix(p) or is_application(p) for p in subterms(c))]
-    sizes = [v for v in variables(*needed) if v.op == "integer"]
-    for attempt in count():
+    sizes = [v for v in variables(*needed, *also) if v.op == "integer"]
+    for attempt in count(first):
         now = time.monotonic()
-        if now > deadline and attempt:
+        if now > deadline and attempt > first:
             return
         limit = min(deadline, now + 0.04 * 1.15**attempt)
         try:
             chosen = _sizes(sizes, plain, attempt, dice, limit if attempt else deadline)
             if chosen is None and not attempt:
                 return
-            if chosen is not None and (example := _complete(needed, chosen, attempt, dice, limit)) is not None:
+            if chosen is not None and (example := _complete(needed, also, chosen, attempt, dice, limit)) is not None:
                 yield example
         except InputError:  # At these sizes something does not fit, or is too large to write out.
             continue
@@ -121,23 +134,32 @@ def _sizes(
     sizes: list[Term], plain: list[Term], attempt: int, dice: random.Random, deadline: float
 ) -> dict[Term, Term] | None:
     """Values for the integers that the plain conditions allow: the simplest, then small ones at random."""
-    wishes = [] if attempt < 2 else [size >= (2 if attempt < 4 else dice.choice((1, 1, 2, 2, 3))) for size in sizes]
+    wishes = (
+        []
+        if attempt < FIRST_RANDOM
+        else [size >= (2 if attempt < 4 else dice.choice((1, 1, 2, 2, 3))) for size in sizes]
+    )
     if attempt % 8 == 7 and sizes:
         wishes = [dice.choice(sizes) >= dice.choice((4, 6, 9))]
     for kept in (wishes, [wish for wish in wishes if dice.random() < 0.5])[: 1 + bool(wishes)]:
         middle = (time.monotonic() + deadline) / 2 if wishes else deadline
         if (point := points.find([*plain, *kept, *(abs(size) <= MAX_SIZE for size in sizes)], middle)) is not None:
-            return {size: point[size] for size in sizes}
+            return {size: point.get(size, ONE) for size in sizes}
     return None
 
 
 def _complete(
-    needed: list[Term], sizes: dict[Term, Term], attempt: int, dice: random.Random, deadline: float
+    needed: list[Term],
+    also: Sequence[Term],
+    sizes: dict[Term, Term],
+    attempt: int,
+    dice: random.Random,
+    deadline: float,
 ) -> Example | None:
     """Choose the functions and matrices, then search for the scalars that remain."""
-    functions = _functions(needed, attempt, dice)
+    functions = _functions([*needed, *also], attempt, dice)
     bounds = {c.args[0].args[0]: c.args[1] for c in needed if c.op == "<=" and c.args[0].op == "max_norm"}
-    unknown = {v: shape(substitute(v, sizes)) for v in variables(*needed) if v.kind == "matrix"}
+    unknown = {v: shape(substitute(v, sizes)) for v in variables(*needed, *also) if v.kind == "matrix"}
     total = sum(whole(rows) * whole(columns) for rows, columns in unknown.values())
     matrices = {}
     for variable, (rows, columns) in unknown.items():
@@ -155,14 +177,14 @@ def _complete(
     searchable = [c for c in conjuncts(*written) if not any(part.op == "forall" for part in subterms(c))]
     if (point := points.find(searchable, max(deadline, time.monotonic() + 0.02))) is None:
         return None
-    loose = {v: ONE for v in variables(*needed, *matrices.values()) if v.op == "real"} | point
+    loose = {v: ONE for v in variables(*needed, *also, *matrices.values()) if v.op == "real"} | point
     values = {**loose, **sizes, **{v: substitute(value, loose) for v, value in matrices.items()}}
     return Example(values, functions)
 
 
 def _cell(i: int, j: int, attempt: int, bound: Term | None, dice: random.Random) -> Term:
     """An entry: first of the zero matrix, then of the identity, then at random, at the corners if there is a bound."""
-    if attempt < 2:
+    if attempt < FIRST_RANDOM:
         return (ONE if bound is None else bound) if attempt and i == j else ZERO
     if bound is None:
         return number(Fraction(dice.choice((-3, -2, -1, 1, 2, 3, 4)), dice.choice((1, 1, 2))))
@@ -180,6 +202,6 @@ def _functions(needed: list[Term], attempt: int, dice: random.Random) -> dict[st
         place = [integer("i"), integer("j")] if part.op == "matrix" else []
         mixed = sum((dice.choice((-1, 1, 2)) * x for x in (*place, *xs)), number(dice.choice((-1, 0, 1, 2))))
         simple = [ZERO, where(Eq(*place), 1, 0) if place else ONE, *xs[:1], mixed, mixed * mixed]
-        body = simple[attempt] if attempt < 2 else dice.choice(simple)
+        body = simple[attempt] if attempt < FIRST_RANDOM else dice.choice(simple)
         chosen[part.value] = Term("lambda", (*place, *xs, body))
     return chosen

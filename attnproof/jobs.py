@@ -1,0 +1,74 @@
+"""The work done on one claim, inside a worker. Its imports are what a worker starts with."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from attnproof.numeric.crosscheck import compare_written_out
+from attnproof.numeric.trials import try_out
+from attnproof.symbolic.claims import Claim
+from attnproof.symbolic.errors import InputError
+from attnproof.symbolic.explicit import scalars
+from attnproof.symbolic.kernel.points import holds
+from attnproof.symbolic.outcome import Outcome, Statement
+from attnproof.symbolic.search.points import describe
+from attnproof.symbolic.settle import Hints, examine, settle
+from attnproof.symbolic.terms import Term, substitute
+from attnproof.symbolic.text import brief
+
+SECOND_LOOK = 2.0  # Seconds, at most, to look for a fault in a statement that is not going to be proved.
+
+
+@dataclass(frozen=True)
+class Job:
+    claim: Claim
+    statement: Statement | None
+    lemmas: tuple[Statement, ...]
+    seconds: float
+    keep_certificate: bool = False
+    only_refute: bool = False
+
+
+def work(job: Job) -> Outcome:
+    try:
+        outcome = _outcome(job)
+    except InputError as error:
+        outcome = Outcome("error", reason=str(error))
+    if job.claim.kind == "exists" and outcome.verdict in ("refuted", "undefined"):
+        # That one choice fails does not show that every choice does.
+        outcome = replace(outcome, verdict="unknown", reason=f"the chosen values do not work: {outcome.reason}")
+    if outcome.reason and outcome.verdict != "unknown":
+        outcome = replace(outcome, reason=f"{job.claim.place.file.name}:{job.claim.place.line}: {outcome.reason}")
+    return outcome if job.keep_certificate else replace(outcome, certificate=None)
+
+
+def _outcome(job: Job) -> Outcome:
+    claim, statement = job.claim, job.statement
+    if statement is None:
+        return _computed(claim)
+    if job.only_refute or claim.kind in ("cite", "argue"):
+        outcome = examine(statement, job.seconds, SECOND_LOOK, claim.trying)
+        return Outcome("assumed", scope=claim.scope) if outcome.verdict == "defined" else outcome
+    if claim.kind == "define":
+        return examine(statement, job.seconds, 0, claim.trying)
+    if claim.kind in ("sweep", "execute"):
+        return try_out(statement, claim.points, claim.digits)
+    steps = tuple(substitute(step, claim.chosen) for step in claim.steps)
+    outcome = settle(statement, job.seconds, job.lemmas, Hints(steps, claim.trying))
+    return compare_written_out(statement, outcome) if outcome.verdict == "proved" else outcome
+
+
+def _computed(claim: Claim) -> Outcome:
+    assert claim.function is not None
+    given = claim.function()
+    cases = given if isinstance(given, Mapping) else {claim.scope: given}
+    if not cases:
+        raise InputError("the function gave no case to check")
+    how = "computed by the script"
+    for name, relation in cases.items():
+        if not isinstance(relation, Term) or relation.kind != "proposition" or relation.free:
+            raise InputError(f"the function must give relations between numbers, such as term(error) <= bound: {name}")
+        if (truth := holds(scalars(relation), {})) is None:
+            return Outcome("unknown", how, f"could not decide {brief(relation)}")
+        if not truth:
+            return Outcome("refuted", how, describe(scalars(relation), {}) or brief(relation), {"case": str(name)})
+    return Outcome("checked", how, scope=claim.scope)

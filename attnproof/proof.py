@@ -1,0 +1,248 @@
+"""`Proof`, the object on which a script states its claims. Stating one checks nothing: the runner does that."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypedDict, Unpack, get_args
+
+from attnproof.exhibits import Exhibits
+from attnproof.symbolic.claims import Claim, Constant, Kind, Place, Severity, Use
+from attnproof.symbolic.errors import InputError
+from attnproof.symbolic.functions import Eq, all_of
+from attnproof.symbolic.kernel.examples import Example
+from attnproof.symbolic.matrices import literal
+from attnproof.symbolic.outcome import Statement, Verdict
+from attnproof.symbolic.terms import TRUE, Like, Term, integer, is_variable, real, subterms, term, variables
+from attnproof.variables import Function, Variables
+
+MAX_DIGITS = 10_000
+created: list[Proof] | None = None  # While a script is being loaded, every `Proof` made is put here.
+
+
+class Details(TypedDict, total=False):
+    """What any claim may be given."""
+
+    given: Sequence[Term | str]  # Assumptions for this claim alone.
+    uses: Sequence[str | Claim | Use | tuple[str, Mapping[Term, Like]]]
+    expect: Verdict  # Compared with the verdict, and never used to reach it.
+    says: str  # The statement in words.
+    equations: Sequence[int | str]
+    severity: Severity
+    repair: str
+    steps: Sequence[Term | str]  # Intermediate statements, which are proved in turn.
+    trying: Mapping[Term | Function, Any]  # Values to try first, as an example or a counterexample.
+
+
+class Proof(Variables, Exhibits):
+    """Variables, assumptions and claims.
+
+    >>> proof = Proof("A first lemma")
+    >>> x = proof.positive("x")
+    >>> proof.claim("log", "log(x) <= x - 1").statement
+    Statement(assumptions=(x > 0,), goal=log(x) <= x - 1)
+    """
+
+    def __init__(self, title: str = "") -> None:
+        Variables.__init__(self)
+        Exhibits.__init__(self)
+        self.title = str(title)
+        self._place = _caller()
+        self._claims: list[Claim] = []
+        self._constants: list[Constant] = []
+        if created is not None:
+            created.append(self)
+
+    def claim(self, id: str, statement: Term | str, **details: Unpack[Details]) -> Claim:
+        """The statement holds for all values that the assumptions allow."""
+        return self._add(id, "claim", "proved", details, self._relation(statement))
+
+    def equal(self, id: str, left: Like, right: Like, **details: Unpack[Details]) -> Claim:
+        """Two scalars or two matrices are equal."""
+        return self.claim(id, Eq(self._term(left), self._term(right)), **details)
+
+    def exists(self, id: str, statement: Term | str, witness: Mapping[Term, Like], **details: Unpack[Details]) -> Claim:
+        """Some values of the variables in `witness` make the statement hold, namely these."""
+        chosen = {self._variable(variable): self._value(value) for variable, value in witness.items()}
+        if not all(value.free.isdisjoint(chosen) for value in chosen.values()):
+            raise InputError("a witness may not mention the variables that it chooses")
+        return self._add(id, "exists", "proved", details, self._relation(statement), chosen=chosen)
+
+    def sweep(
+        self,
+        id: str,
+        statement: Term | str | Claim,
+        at: Mapping[Term, Iterable[Like]],
+        digits: int = 50,
+        **details: Unpack[Details],
+    ) -> Claim:
+        """Evaluates a statement or an earlier claim in mpmath, at every combination of the listed values."""
+        if not isinstance(digits, int) or not 1 <= digits <= MAX_DIGITS:
+            raise InputError(f"`digits` must be a whole number from 1 to {MAX_DIGITS:,}")
+        return self._trial(id, "sweep", statement, at, details, digits)
+
+    def execute(
+        self, id: str, statement: Term | str | Claim, at: Mapping[Term, Iterable[Like]], **details: Unpack[Details]
+    ) -> Claim:
+        """Like `sweep`, in float64. Both fill arbitrary matrices with seeded random and corner values."""
+        return self._trial(id, "execute", statement, at, details, None)
+
+    def compute(self, id: str, function: Callable[[], Any], scope: str, **details: Unpack[Details]) -> Claim:
+        """Runs `function` when the claim is checked. It gives a relation between numbers, or a dict of named ones."""
+        if not callable(function):
+            raise InputError("`compute` takes a function, so that the work is done when the claim is checked")
+        return self._add(id, "compute", "checked", details, None, function=function, scope=str(scope))
+
+    def define(self, id: str, first: Like, *others: Like, **details: Unpack[Details]) -> Claim:
+        """Builds the terms, and checks that their shapes fit and that they have values."""
+        defines = tuple(map(self._term, (first, *others)))
+        goal = all_of(*(part if part.kind == "proposition" else Eq(part, part) for part in defines))
+        return self._add(id, "define", "defined", details, goal, defines=defines)
+
+    def cite(self, id: str, statement: Term | str, source: str, **details: Unpack[Details]) -> Claim:
+        """A result from elsewhere: in words, or as a term that other claims may then use."""
+        return self._assumption(id, "cite", statement, f"cited from {source}", details)
+
+    def argue(self, id: str, statement: Term | str, argument: str, **details: Unpack[Details]) -> Claim:
+        """An inference that no rule covers, with its argument in words."""
+        return self._assumption(id, "argue", statement, f"argued in prose: {argument}", details)
+
+    def refute(
+        self, id: str, statement: str, by: Sequence[str | Claim], witness: Mapping[str, Any], **details: Unpack[Details]
+    ) -> Claim:
+        """A statement in words that no single point can refute, such as "some network ...", against its negation.
+
+        The claims `by` state that negation for the instance that `witness` describes. It is `refuted` once they hold.
+        """
+        names = tuple(self._use(use).id for use in _several(by))
+        if not names or not witness:
+            raise InputError("`refute` needs the claims that negate the statement, and a witness")
+        details = {"says": str(statement), **details, "uses": [*_several(details.get("uses", ())), *names]}
+        shown = {str(name): str(value) for name, value in witness.items()}
+        return self._add(id, "refute", "refuted", details, None, by=names, witness=shown)
+
+    def constant(self, name: str, formula: Like, at: Mapping[Term, Like] | None = None) -> Term:
+        """Pins a formula, and its value at a point. Returns the formula."""
+        value = self._term(formula)
+        point = {self._variable(variable): term(given) for variable, given in (at or {}).items()}
+        if value.kind != "scalar" or not isinstance(name, str) or not name:
+            raise InputError("a constant needs a name and a scalar formula")
+        if missing := [v.value for v in variables(value) if v not in point or point[v].free]:
+            raise InputError(f"`at` must give a number for {', '.join(missing)}")
+        self._constants.append(Constant(name, value, point, _caller()))
+        return value
+
+    def _assumption(self, id: str, kind: Kind, statement: Term | str, scope: str, details: Details) -> Claim:
+        if isinstance(statement, str):
+            return self._add(id, kind, "assumed", {"says": statement, **details}, None, scope=scope)
+        return self._add(id, kind, "assumed", details, self._relation(statement), scope=scope)
+
+    def _trial(
+        self, id: str, kind: Kind, statement: Any, at: Mapping[Term, Any], details: Details, digits: int | None
+    ) -> Claim:
+        points = {self._variable(variable): tuple(map(self._value, _several(at[variable]))) for variable in at}
+        if empty := [variable.value for variable, values in points.items() if not values]:
+            raise InputError(f"`at` lists no value for {', '.join(empty)}")
+        if not isinstance(statement, Claim):
+            return self._add(id, kind, "checked", details, self._relation(statement), points=points, digits=digits)
+        if statement.statement is None:
+            raise InputError(f"{statement.id!r} has no formula to evaluate")
+        says = f"{statement.id}, cross-checked in {'mpmath' if digits else 'float64'}."
+        claim = self._claim(id, kind, "checked", {"says": says, **details}, TRUE, points=points, digits=digits)
+        assumptions = (*statement.statement.assumptions, *self._relations(details.get("given", ())))
+        whole = Statement(assumptions, statement.statement.goal)
+        self._claims.append(replace(claim, statement=whole, names=statement.names, chosen=statement.chosen))
+        return self._claims[-1]
+
+    def _add(self, id: str, kind: Kind, expect: Verdict, details: Details, goal: Term | None, **more: Any) -> Claim:
+        self._claims.append(self._claim(id, kind, expect, details, goal, **more))
+        return self._claims[-1]
+
+    def _claim(self, id: str, kind: Kind, expect: Verdict, details: Details, goal: Term | None, **more: Any) -> Claim:
+        _validate(id, details)
+        given, steps = self._relations(details.get("given", ())), self._relations(details.get("steps", ()))
+        uses = tuple(map(self._use, _several(details.get("uses", ()))))
+        chosen = more.get("chosen", {})
+        also = [*steps, *chosen, *chosen.values(), *(value for use in uses for value in use.values.values())]
+        statement = None if goal is None else self._statement(goal, given, *also)
+        if statement is not None and chosen:
+            statement = _chosen_last(statement, chosen)
+        present = set(subterms(*statement.terms, *chosen.values())) if statement else set()
+        names = sorted((pair[::-1] for pair in self._names.items() if pair[0] in present), key=lambda p: p[1].depth)
+        return Claim(
+            id,
+            kind,
+            _caller(),
+            details.get("expect", expect),
+            statement,
+            says=str(details.get("says", "")),
+            equations=tuple(_several(details.get("equations", ()))),
+            uses=uses,
+            severity=details.get("severity"),
+            repair=str(details.get("repair", "")),
+            names=tuple(names),
+            steps=tuple(steps),
+            trying=self._example(details["trying"]) if "trying" in details else None,
+            **more,
+        )
+
+    def _use(self, use: Any) -> Use:
+        if isinstance(use, Use):
+            use = (use.id, use.values)
+        name, values = use if isinstance(use, tuple) and len(use) == 2 else (use, {})
+        name = name.id if isinstance(name, Claim) else name
+        if not isinstance(name, str) or not all(isinstance(v, Term) and is_variable(v) for v in values):
+            raise InputError("`uses` lists claims, their ids, or pairs of an id and values for its variables")
+        return Use(name, {variable: self._value(value) for variable, value in values.items()})
+
+    def _variable(self, key: Any) -> Term:
+        if not is_variable(variable := self._term(key)):
+            raise InputError(f"`{variable}` is not a variable")
+        return variable
+
+    def _value(self, value: Any) -> Term:
+        return self._term(literal(value) if isinstance(value, list) else value)
+
+    def _example(self, trying: Mapping[Any, Any]) -> Example:
+        values, functions = {}, {}
+        for key, value in trying.items():
+            if not isinstance(key, Function):
+                values[self._variable(key)] = self._value(value)
+                continue
+            names = list(inspect.signature(value).parameters)
+            bound = [(integer if key.shape and k < 2 else real)(name) for k, name in enumerate(names)]
+            functions[key.name] = Term("lambda", (*bound, term(value(*bound))))
+        return Example(values, functions)
+
+
+def _chosen_last(statement: Statement, chosen: Mapping[Term, Term]) -> Statement:
+    """What is asked of a chosen variable must be shown of its witness, not assumed."""
+    asked = [a for a in statement.assumptions if not a.free.isdisjoint(chosen)]
+    return Statement(tuple(a for a in statement.assumptions if a not in asked), all_of(*asked, statement.goal))
+
+
+def _several(values: Any) -> list[Any]:
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+
+
+def _validate(id: str, details: Details) -> None:
+    if not isinstance(id, str) or not id.strip():
+        raise InputError("a claim needs an id, as text")
+    if unknown := sorted(set(details) - set(Details.__annotations__)):
+        raise InputError(f"a claim takes no {unknown[0]!r}; it takes {', '.join(Details.__annotations__)}")
+    for key, allowed in (("expect", get_args(Verdict)), ("severity", get_args(Severity))):
+        if details.get(key, allowed[0]) not in allowed:
+            raise InputError(f"`{key}` must be one of {', '.join(allowed)}")
+    if not all(isinstance(number, int | str) for number in _several(details.get("equations", ()))):
+        raise InputError("`equations` lists numbers or labels")
+
+
+def _caller() -> Place:
+    """The line of the script that called into this module."""
+    frame = sys._getframe(1)
+    while frame.f_code.co_filename == __file__ and frame.f_back is not None:
+        frame = frame.f_back
+    return Place(Path(frame.f_code.co_filename), frame.f_lineno)

@@ -1,0 +1,122 @@
+"""Checks the claims of some papers, in worker processes."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+import attnproof.workers as workers
+from attnproof.commands._checking import DEFAULT_TIMEOUT
+from attnproof.jobs import Job, work
+from attnproof.symbolic.claims import Claim, Paper, Result
+from attnproof.symbolic.errors import InputError
+from attnproof.symbolic.functions import all_of
+from attnproof.symbolic.graph import FAILED, needed_for, propagate
+from attnproof.symbolic.kernel.lemmas import instance
+from attnproof.symbolic.kernel.logic import fits
+from attnproof.symbolic.kernel.steps import Rejected
+from attnproof.symbolic.outcome import Outcome, Statement
+from attnproof.symbolic.terms import substitute
+
+SEARCH_SHARE = 0.8  # Of the time limit. The rest is for the kernel's replay, so that a worker is seldom killed.
+
+Key = tuple[int, str]  # A paper's place in the list, and a claim's id.
+Own = dict[Key, tuple[Outcome, float]]
+
+
+def check(
+    papers: Sequence[Paper],
+    *,
+    only: Sequence[str] = (),
+    jobs: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    certificates: bool = False,
+) -> list[Result]:
+    """The results of the claims whose ids match any of the globs `only`, in the order in which they were stated."""
+    workers.check_timeout(timeout)
+    wanted = [[claim for claim in paper.claims if not only or _matches(claim, only)] for paper in papers]
+    for glob in only:
+        if not any(_matches(claim, [glob]) for claims in wanted for claim in claims):
+            raise InputError(f"no claim matches {glob!r}")
+    orders = [needed_for(claims, paper.claims) for paper, claims in zip(papers, wanted, strict=True)]
+    own: Own = {}
+    work_list: dict[Key, Job] = {}
+    for number, order in enumerate(orders):
+        by_id = {claim.id: claim for claim in order}
+        for claim in order:
+            if claim.statement is None and claim.function is None:
+                own[number, claim.id] = Outcome("assumed", scope=claim.scope), 0.0  # There is nothing to compute.
+            else:
+                lemmas = _lemmas(claim, by_id)
+                work_list[number, claim.id] = Job(claim, stated(claim), lemmas, SEARCH_SHARE * timeout, certificates)
+
+    def results() -> list[dict[str, Result]]:
+        return [
+            propagate(paper.name, order, {claim.id: own[number, claim.id] for claim in order})
+            for number, (paper, order) in enumerate(zip(papers, orders, strict=True))
+        ]
+
+    # Every claim is checked at once, taking its lemmas as true. Propagation then withdraws what was not earned.
+    own |= _run(work_list, jobs, timeout)
+    first = results()
+    # A false lemma can prove a false claim, whose own refutation should stand.
+    doubtful = {
+        key: replace(job, only_refute=True)
+        for key, job in work_list.items()
+        if job.lemmas and own[key][0].verdict == "proved" and _is_doubtful(job.claim, first[key[0]])
+    }
+    own |= {key: found for key, found in _run(doubtful, jobs, timeout).items() if found[0].verdict in FAILED}
+    return [found[claim.id] for found, claims in zip(results(), wanted, strict=True) for claim in claims]
+
+
+def _matches(claim: Claim, globs: Sequence[str]) -> bool:
+    return any(claim.id == glob or fnmatchcase(claim.id, glob) for glob in globs)
+
+
+def _is_doubtful(claim: Claim, results: Mapping[str, Result]) -> bool:
+    used = (results[use.id] for use in claim.uses)
+    return any(result.verdict != "proved" and _is_lemma(result.claim) for result in used)
+
+
+def _is_lemma(claim: Claim) -> bool:
+    return claim.statement is not None and claim.kind != "define"
+
+
+def stated(claim: Claim) -> Statement | None:
+    """The statement to check: for an `exists`, with its witness put in."""
+    if claim.statement is None or not claim.chosen:
+        return claim.statement
+    try:
+        shapes = [condition for pair in claim.chosen.items() for condition in fits(*pair)]
+    except Rejected as error:
+        raise InputError(f"{claim.place}: {error}") from None
+    goal = substitute(all_of(*shapes, claim.statement.goal), claim.chosen)
+    return Statement(claim.statement.assumptions, goal)
+
+
+def _lemmas(claim: Claim, by_id: Mapping[str, Claim]) -> tuple[Statement, ...]:
+    statement = stated(claim)
+    if statement is None or claim.kind not in ("claim", "exists"):
+        return ()
+    lemmas = []
+    for use in claim.uses:
+        if _is_lemma(by_id[use.id]) and (lemma := stated(by_id[use.id])) is not None:
+            # A variable that this claim chooses has that value in the claims that it uses.
+            chosen = {v: value for v, value in claim.chosen.items() if any(v in part.free for part in lemma.terms)}
+            values = chosen | {variable: substitute(value, claim.chosen) for variable, value in use.values.items()}
+            try:
+                lemmas.append(instance(lemma, values, (*statement.terms, *claim.steps)))
+            except Rejected as error:
+                raise InputError(f"{claim.place}: cannot use {use.id!r}: {error}") from None
+    return tuple(lemmas)
+
+
+def _run(work_list: Mapping[Key, Job], count: int | None, timeout: float) -> Own:
+    keys, own = list(work_list), {}
+    finished = workers.run(work, list(work_list.values()), workers=count or workers.default_workers(), timeout=timeout)
+    with closing(finished), workers.progress("checking", len(keys)) as advance:
+        for index, outcome, seconds in finished:
+            failed = isinstance(outcome, workers.Failure)
+            own[keys[index]] = (Outcome("unknown", reason=outcome.reason) if failed else outcome), seconds
+            advance()
+    return own

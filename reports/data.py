@@ -1,0 +1,35 @@
+"""Results as JSON."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from attnproof.symbolic.claims import Result
+
+FORMAT = 1
+
+
+def to_json(results: Sequence[Result]) -> str:
+    return json.dumps({"format": FORMAT, "claims": [_entry(result) for result in results]}, indent=1)
+
+
+def _entry(result: Result) -> dict[str, Any]:
+    claim, outcome = result.claim, result.outcome
+    return {
+        "paper": result.paper,
+        "id": claim.id,
+        "equations": claim.equations,
+        "verdict": outcome.verdict,
+        "expected": claim.expect,
+        "scope": outcome.scope,
+        "method": outcome.method,
+        "uses": list(dict.fromkeys(use.id for use in claim.uses)),
+        "rests_on": result.rests_on,
+        "repairs": result.repairs,
+        "witness": outcome.witness,
+        "reason": outcome.reason,
+        "seconds": round(result.seconds, 3),
+        "says": claim.says,
+        "severity": claim.severity,
+        "repair": claim.repair,
+    }

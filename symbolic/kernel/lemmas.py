@@ -1,0 +1,54 @@
+"""What one claim may take from another."""
+
+from collections.abc import Mapping, Sequence
+
+from attnproof.symbolic.functions import for_all
+from attnproof.symbolic.kernel.examples import is_application
+from attnproof.symbolic.kernel.logic import fits
+from attnproof.symbolic.kernel.steps import Rejected
+from attnproof.symbolic.matrices import shape
+from attnproof.symbolic.outcome import Statement
+from attnproof.symbolic.terms import Term, substitute, subterms, variables
+
+
+def instance(lemma: Statement, values: Mapping[Term, Term], context: Sequence[Term]) -> Statement:
+    """An instance of a true statement that is not vacuous, for a claim made of the terms `context`.
+
+    A variable with no value keeps its name if the claim has it too. Otherwise it stays universal.
+    """
+    names = [part.value for part in subterms(*lemma.terms) if part.op == "matrix"]
+    for variable in values:
+        if variable not in variables(*lemma.terms):
+            raise Rejected(f"it has no variable `{variable}`")
+        if variable.kind == "matrix" and names.count(variable.value) > 1:
+            raise Rejected(f"it has more than one matrix named `{variable}`")
+    assumptions = _linked(lemma)
+    # Sizes take their values first, since they say what shape a matrix must have. One with none follows its matrix.
+    pairs = (
+        zip(shape(v), shape(value), strict=True) for v, value in values.items() if v.kind == value.kind == "matrix"
+    )
+    values = {size: given for pair in pairs for size, given in pair if size.op == "integer"} | dict(values)
+    sizes = {variable: value for variable, value in values.items() if variable.kind == "scalar"}
+    shapes = [
+        condition
+        for variable, value in values.items()
+        for condition in fits(substitute(variable, sizes) if variable.kind == "matrix" else variable, value)
+    ]
+    *assumptions, goal = (substitute(part, values) for part in (*assumptions, lemma.goal))
+    shared = set(variables(*context, *values.values()))
+    universal = [v for v in variables(*assumptions, goal) if v not in shared]
+    general = [a for a in assumptions if not a.free.isdisjoint(universal)]
+    return Statement((*shapes, *(a for a in assumptions if a not in general)), for_all(universal, goal, general))
+
+
+def _linked(lemma: Statement) -> list[Term]:
+    """The assumptions that bear on the goal. The others can be satisfied whatever these are, as they share no name."""
+    names = {part: _names(part) for part in lemma.terms}
+    reached = set(names[lemma.goal])
+    while more := {name for found in names.values() if found & reached for name in found} - reached:
+        reached |= more
+    return [a for a in lemma.assumptions if names[a] & reached]
+
+
+def _names(node: Term) -> set[str]:
+    return {part.value for part in subterms(node) if part.op in ("real", "integer", "matrix") or is_application(part)}
