@@ -1,6 +1,7 @@
 """Three arithmetics behind one interface: float64, mpmath and Arb's balls. Each acts on numbers and on NumPy arrays."""
 
 import operator
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -75,7 +76,7 @@ class Float64(Arithmetic):
     name, max_entries, max_products = "float64", 1 << 22, 1 << 33
 
     def number(self, value: Fraction | float) -> Any:
-        return np.float64(value if abs(value) <= np.finfo(float).max.item() else np.inf if value > 0 else -np.inf)
+        return np.float64(value if abs(value) <= sys.float_info.max else np.inf if value > 0 else -np.inf)
 
     def array(self, values: Array) -> Array:
         return values.astype(np.float64)

@@ -197,7 +197,8 @@ def _atom(function: str, argument: Exact, coefficient: Fraction | int = 1) -> Ex
 
 def _monomial(coefficient: Fraction, product: _Product) -> Exact:
     """The number, with whole powers of integers and of sums multiplied out."""
-    kept, sums = [], []
+    kept = []
+    sums: list[Exact] = []
     for atom, k in product:
         whole = math.floor(k)
         if atom.function == "whole" and (base := atom.argument.fraction) and _bits(base) * abs(whole) < MAX_BITS:

@@ -1,70 +1,21 @@
 """Ways to draw a point, and to improve one."""
 
 import math
-from collections.abc import Callable, Iterator
-from itertools import islice, permutations
+from collections.abc import Callable
 from random import Random
 
 import numpy as np
-from flint import ctx, fmpq
+from flint import fmpq
 from numpy.typing import NDArray
 
-from attnproof.symbolic.functions import log, pi, sqrt
-from attnproof.symbolic.search.gauge import Gauge
-from attnproof.symbolic.search.numbers import EXPONENTS, TEN, convergents, simple_numbers
+from attnproof.symbolic.search.numbers import EXPONENTS, TEN, simple_numbers
 from attnproof.symbolic.search.space import Choice, Level, Score, Space, State, rational
-from attnproof.symbolic.terms import Term, subterms
+from attnproof.symbolic.terms import Term
 
 # Scores a state, and ends the search if that is a witness.
 Judge = Callable[[State], Score]
 _Vector = NDArray[np.float64]
 _NOTHING = fmpq(0)
-
-
-def plain_states(space: Space, budget: int) -> Iterator[State]:
-    """Depth first through small numbers and boundaries: the points that a person would try."""
-    pending = [((), _plain_choices(space.levels[0]))]
-    start: State
-    while pending and (budget := budget - 1) > 0:
-        start, choices = pending[-1]
-        if (choice := next(choices, None)) is None:
-            pending.pop()
-        elif space.admits(state := (*start, choice)):
-            if len(state) == len(space.levels):
-                yield state
-            else:
-                pending.append((state, _plain_choices(space.levels[len(state)])))
-
-
-def _plain_choices(level: Level) -> Iterator[Choice]:
-    yield from map(Choice, simple_numbers(level.is_integer)[:5])
-    for offset in (0, 1, -1):
-        yield from (Choice(fmpq(offset), anchor) for anchor in level.boundaries[:8])
-
-
-def fraction_states(space: Space, base: State) -> Iterator[State]:
-    """Integers whose ratio is very near an irrational that the conditions suggest, as in sin(n) or n^2 - 61 m^2."""
-    slots = [k for k, level in enumerate(space.levels) if level.is_integer][:3]
-    for ratio in islice(_irrationals(space), 24 if slots else 0):
-        with ctx.workprec(400):
-            pairs = list(convergents(Gauge({}).value(ratio)))
-        for pair in pairs:
-            for places in permutations(slots, min(len(slots), 2)):
-                for values in (pair, pair[::-1])[: 3 - len(places)]:
-                    changes = dict(zip(places, values, strict=False))
-                    yield tuple(Choice(fmpq(changes[k])) if k in changes else c for k, c in enumerate(base))
-
-
-def _irrationals(space: Space) -> Iterator[Term]:
-    nodes = [node for node in subterms(*space.problem.conditions) if node.kind == "scalar"]
-    numbers = [node for node in space.problem.numbers if 0 < node.value < 10**6 and node.value != 1]
-    yield from (node for node in nodes if not node.free and node.op in ("pi", "sqrt", "log", "exp", "pow"))
-    if any(node.op in ("sin", "cos", "tan") for node in nodes):
-        yield from (pi, pi / 2, *(pi / c for c in numbers))
-    bases = [node.args[0] for node in nodes if node.op in ("pow", "log") and node.args[0] in numbers]
-    yield from (log(a) / log(b) for a, b in permutations(bases, 2))
-    yield from map(sqrt, numbers)
-    yield from (sqrt(a / b) for a, b in permutations(numbers, 2))
 
 
 class Sampler:
@@ -74,10 +25,14 @@ class Sampler:
         self.space, self.random = space, random
         self.kinds = [self._simple, self._moderate, self._extreme, self._boundary, self._landmark]
         self.weights = [1.0] * len(self.kinds)
+        self.plain = False
+        self.stride: fmpq | None = None  # The size of every step, if they are to be alike.
 
-    def draw(self) -> State:
+    def draw(self, plain: bool = False) -> State:
         # Lopsided weights make points whose variables are all of a kind, such as the corners of a box.
-        self.weights = [self.random.random() ** 3 * weight for weight in (2, 2, 1, 1.5, 1)]
+        self.weights = [1, 0, 0, 0, 0] if plain else [self.random.random() ** 3 * w for w in (2, 2, 1, 1.5, 1)]
+        self.plain = plain
+        self.stride = TEN ** -self._exponent() if self.random.random() < 0.4 else None
         state: State = ()
         for level in self.space.levels:
             state = self._fitted((*state, self._choice(level)), len(state))
@@ -85,10 +40,13 @@ class Sampler:
 
     def change(self, state: State) -> State:
         random, choices = self.random, list(state)
-        self.weights = [2, 1, 1, 1, 1]
-        if random.random() < 0.06:
-            factor = self._factor()
-            choices = [_scaled(level, c, factor) for level, c in zip(self.space.levels, state, strict=True)]
+        self.weights, self.plain, self.stride = [2, 1, 1, 1, 1], False, None
+        if random.random() < 0.12:
+            # Scale the whole point, or only its distances from the anchors.
+            factor, whole = self._factor(), random.random() < 0.5
+            for k, level in enumerate(self.space.levels):
+                if whole or state[k].anchor is not None:
+                    choices[k] = _scaled(level, state[k], factor)
         else:
             for k in random.choices(range(len(state)), k=random.choice((1, 1, 1, 2, 2, 3))):
                 choices[k] = self._changed(self.space.levels[k], state[k])
@@ -107,6 +65,8 @@ class Sampler:
             failing = needed[-remaining]
             anchors = level.boundaries_of(failing) if failing.op == "==" or self.random.random() < 0.6 else []
             choice = self._near(level, anchors) if anchors else self._choice(level)
+            if self.plain and anchors:
+                choice = Choice(self._simple(level).offset, choice.anchor)
             state = (*state[:k], Choice(_NOTHING, choice.anchor) if failing.op == "==" else choice, *state[k + 1 :])
         return state
 
@@ -128,13 +88,15 @@ class Sampler:
 
     def _simple(self, level: Level) -> Choice:
         numbers = simple_numbers(level.is_integer)
+        if self.random.random() < 0.12:
+            return Choice(fmpq(self.random.choice((100, -100))))  # Far enough to saturate a softmax.
         if self.space.problem.numbers and self.random.random() < 0.15:
             value = rational(self.random.choice(self.space.problem.numbers).value) * self.random.choice((1, 1, -1))
             return Choice(_whole(level, value))
         return Choice(numbers[int(len(numbers) * self.random.random() ** 2)])
 
     def _moderate(self, level: Level) -> Choice:
-        spread = self.random.choice((10, 30, 100, 1000) if level.is_integer else (0.5, 1, 3, 10, 40))
+        spread = self.random.choice((10, 30, 100, 1000) if level.is_integer else (0.5, 1, 1, 3, 3, 10, 40, 2000))
         return Choice(_whole(level, fmpq(round(self.random.gauss(0, spread) * 1000), 1000)))
 
     def _extreme(self, level: Level) -> Choice:
@@ -149,8 +111,10 @@ class Sampler:
 
     def _near(self, level: Level, anchors: list[Term]) -> Choice:
         if not anchors:
-            return self._moderate(level)
+            return self._simple(level) if self.random.random() < 0.5 else self._moderate(level)
         anchor, luck = self.random.choice(anchors), self.random.random()
+        if self.stride is not None and not level.is_integer and anchor not in level.boundaries:
+            return Choice(self.random.choice((1, -1, 1, -1, 0)) * self.stride, anchor)
         if luck < 0.45:
             return Choice(_NOTHING, anchor)
         if luck < 0.65:
@@ -179,11 +143,15 @@ def _scaled(level: Level, choice: Choice, factor: fmpq) -> Choice:
     return choice._replace(offset=_whole(level, offset)) if offset.height_bits() < 12_000 else choice
 
 
-def descend(space: Space, state: State, judge: Judge, random: Random, steps: int) -> State:
-    """Nelder and Mead's simplex on some of the offsets. It only compares scores, so their size does not matter."""
+def some_offsets(space: Space, state: State, random: Random) -> list[int]:
+    """Which choices a descent should move. Most integers, and most points on a boundary, are best left alone."""
     loose = [k for k, c in enumerate(state) if c.offset or c.anchor is None or random.random() < 0.3]
     moving = [k for k in loose if random.random() < (0.3 if space.levels[k].is_integer else 0.85)] or loose
-    moving = random.sample(moving, min(len(moving), 6))
+    return random.sample(moving, min(len(moving), 6))
+
+
+def descend(space: Space, state: State, moving: list[int], judge: Judge, random: Random, steps: int) -> State:
+    """Nelder and Mead's simplex on some of the offsets. It only compares scores, so their size does not matter."""
     # A logarithmic axis travels between scales. A linear one can cross zero.
     logarithmic = {k for k in moving if state[k].offset and random.random() < 0.5}
     units = [abs(state[k].offset) or fmpq(1) for k in moving]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
-from flint import arb, ctx, fmpq
+from flint import arb, ctx, fmpq, fmpz_mat
 
 from attnproof.symbolic.functions import exp, log, pi, sqrt
 from attnproof.symbolic.terms import Term, number
@@ -18,15 +18,20 @@ _FORMS: list[tuple[Callable[[arb], arb], Callable[[Term], Term]]] = [
     (lambda x: x * x, sqrt),
     (arb.exp, log),
     (arb.log, exp),
-    (lambda x: x / arb.pi(), lambda q: pi if q.value == 1 else q * pi),
+    (lambda x: x / arb.pi(), lambda q: _multiple(q, pi)),
     (lambda x: x**3, lambda q: q ** Fraction(1, 3)),
-    (lambda x: x / arb(1).exp(), lambda q: q * exp(1)),
-    (lambda x: x * arb(1).exp(), lambda q: q * exp(-1)),
-    (lambda x: x / arb(2).log(), lambda q: q * log(2)),
+    (lambda x: x / arb(1).exp(), lambda q: _multiple(q, exp(1))),
+    (lambda x: x * arb(1).exp(), lambda q: _multiple(q, exp(-1))),
+    (lambda x: x / arb(2).log(), lambda q: _multiple(q, log(2))),
     (lambda x: x * arb(2).log(), lambda q: q / log(2)),
-    (lambda x: x / arb(3).log(), lambda q: q * log(3)),
+    (lambda x: x / arb(3).log(), lambda q: _multiple(q, log(3))),
     (lambda x: (x + 1).log(), lambda q: exp(q) - 1),
 ]
+
+
+def _multiple(q: Term, constant: Term) -> Term:
+    top = constant if q.value.numerator == 1 else q.value.numerator * constant
+    return top if q.value.denominator == 1 else top / q.value.denominator
 
 
 def simple_numbers(integer: bool) -> tuple[fmpq, ...]:
@@ -67,3 +72,15 @@ def lookalikes(x: arb, tolerance: float) -> Iterator[Term]:
             guess = Fraction(float(inner)).limit_denominator(1000)
             if abs(guess - float(inner)) < tolerance * abs(guess):
                 yield build(number(guess)) if x > 0 else -build(number(guess))
+    yield from _surds(x, tolerance)
+
+
+def _surds(x: arb, tolerance: float) -> Iterator[Term]:
+    """The root of a quadratic with small coefficients, found by lattice reduction."""
+    value = Fraction(float(x))
+    rows = [[*(int(i == k) for i in range(3)), round(value**k / Fraction(tolerance))] for k in range(3)]
+    c, b, a, _ = map(int, fmpz_mat(rows).lll().tolist()[0])
+    if a and max(map(abs, (a, b, c))) <= 100 and b * b > 4 * a * c:
+        middle = Fraction(-b, 2 * a)
+        root = sqrt(number(middle**2 - Fraction(c, a)))
+        yield number(middle) + root if value > middle else number(middle) - root

@@ -12,9 +12,11 @@ from random import Random
 from flint import fmpq
 
 from attnproof.symbolic.errors import InputError
+from attnproof.symbolic.kernel.points import holds
 from attnproof.symbolic.search.gauge import UNDEFINED, Measure
-from attnproof.symbolic.search.moves import Sampler, descend, fraction_states, plain_states
+from attnproof.symbolic.search.moves import Sampler, descend, some_offsets
 from attnproof.symbolic.search.numbers import lookalikes
+from attnproof.symbolic.search.seeds import counted_states, fraction_states, plain_states, solver_states
 from attnproof.symbolic.search.space import Choice, Late, Problem, Score, Space, State
 from attnproof.symbolic.search.witness import describe, simplest, tidy
 from attnproof.symbolic.terms import Term
@@ -22,6 +24,7 @@ from attnproof.symbolic.terms import Term
 __all__ = ["describe", "find"]
 
 POLISH_SECONDS = 0.25  # Allowed past the deadline, to simplify a witness that was found in time.
+_SOLVER_WORK = {3: 100_000, 30: 2_000_000}  # By turn, in z3's units.
 _MEASURES: tuple[Measure, ...] = ("sides", "absolute", "summands")
 
 
@@ -40,6 +43,8 @@ def find(conditions: Sequence[Term], deadline: float) -> dict[Term, Term] | None
         return None
     if not problem.variables:
         return problem.confirmed({})
+    if not all(holds(c, {}) for c in problem.conditions if not c.free):
+        return None
     try:
         _Search(problem).run()
     except _Found as found:
@@ -66,10 +71,31 @@ class _Search:
             sampler = Sampler(self.space, self.random)
             drawn = [sampler.draw() for _ in range(self.random.choice((5, 20, 60)) if turn else 80)]
             state = min(drawn, key=self.judge)
-            if turn == 2:
-                for other in fraction_states(self.space, state):
-                    self.judge(other)
+            self.follow_leads(turn, state)
+            state = self.cornered(state) if len(state) > 6 else state
             self.improve(state, sampler, effort=1 + min(turn // 6, 3))
+            # Where equality holds along a curve, one variable can meet it while the others stay plain.
+            self.descend(sampler.draw(plain=True), 60, [self.random.randrange(len(state))])
+
+    def follow_leads(self, turn: int, best: State) -> None:
+        if turn == 2:
+            for state in fraction_states(self.space, best):
+                self.judge(state)
+        if turn in _SOLVER_WORK:
+            for state in solver_states(self.space, _SOLVER_WORK[turn]):
+                self.judge(state)
+                self.judge(self.snapped(state, 1e-13))
+                self.descend(state, 40)
+        if turn % 2 == 0:
+            for state in counted_states(self.space, best, range(50 * turn, 50 * turn + 100)):
+                self.judge(state)
+
+    def cornered(self, state: State) -> State:
+        """Moves each variable in turn to its best boundary. With many variables, chance seldom finds a corner."""
+        for k, level in enumerate(self.space.levels):
+            trials = [(*state[:k], Choice(fmpq(0), anchor), *state[k + 1 :]) for anchor in level.boundaries[:2]]
+            state = min([state, *trials], key=self.judge)
+        return state
 
     def reordered(self, turn: int) -> Space:
         order = self.problem.natural_order()
@@ -81,12 +107,16 @@ class _Search:
 
     def improve(self, state: State, sampler: Sampler, effort: int) -> None:
         # A descent from the drawn point finds a nearby dip, which the random changes would jump away from.
-        rested = descend(self.space, state, self.judge, self.random, 40 * effort)
-        self.wander(self.snapped(rested), sampler, 20)
+        self.wander(self.snapped(self.descend(state, 40 * effort)), sampler, 20)
         for _ in range(effort):
-            state = self.wander(state, sampler, 40 + 20 * len(state))
-            state = descend(self.space, state, self.judge, self.random, 40 * effort)
+            state = self.descend(self.wander(state, sampler, 40 + 20 * len(state)), 40 * effort)
         self.wander(self.snapped(state), sampler, 40)
+
+    def descend(self, state: State, steps: int, moving: list[int] | None = None) -> State:
+        moving = moving or some_offsets(self.space, state, self.random)
+        state = descend(self.space, state, moving, self.judge, self.random, steps)
+        self.judge(self.snapped(state))
+        return state
 
     def wander(self, state: State, sampler: Sampler, steps: int) -> State:
         """Keeps each random change that does no harm. At a tie, this probes every scale around the point."""
@@ -101,14 +131,14 @@ class _Search:
                 state, best = trial, score
         return state
 
-    def snapped(self, state: State) -> State:
+    def snapped(self, state: State, tolerance: float = 1e-9) -> State:
         """The state with short constants for the values that resemble one: a tangency is only met exactly."""
         choices = list(state)
         for k, (level, size) in enumerate(zip(self.space.levels, self.space.values(state), strict=True)):
             if state[k].offset and not level.is_integer:
                 if abs(state[k].offset) < fmpq(1, 10**6):
                     choices[k] = state[k]._replace(offset=fmpq(0))
-                elif (constant := next(lookalikes(size, 1e-8), None)) is not None:
+                elif (constant := next(lookalikes(size, tolerance), None)) is not None:
                     choices[k] = Choice(fmpq(0), constant)
         return tuple(choices)
 

@@ -5,7 +5,7 @@ from functools import lru_cache, reduce
 from itertools import islice, zip_longest
 
 from attnproof.symbolic.functions import atan, exp, log, pi, sqrt
-from attnproof.symbolic.terms import ONE, ZERO, Term
+from attnproof.symbolic.terms import ONE, ZERO, Term, number
 
 MAX_ROOTS = 8
 _Polynomial = list[Term]  # Coefficients, the constant one first.
@@ -51,7 +51,7 @@ def _undo(node: Term, k: int, y: Term) -> list[Term]:
         case "pow" if k:
             return [log(y) / log(others[0])]
         case "pow":
-            root = y if y == ZERO else abs(y) ** (1 / others[0])
+            root = y if y == ZERO else sqrt(y) if others[0] == number(2) else abs(y) ** (1 / others[0])
             return [root, _minus(root)]
         case "neg" | "abs":
             return [_minus(y), y] if node.op == "abs" else [_minus(y)]

@@ -19,7 +19,9 @@ from flint import arb, ctx, fmpq
 
 from attnproof.symbolic.errors import InputError
 from attnproof.symbolic.functions import ceiling, floor
+from attnproof.symbolic.kernel.calculus import derivative
 from attnproof.symbolic.kernel.points import holds
+from attnproof.symbolic.kernel.steps import Rejected
 from attnproof.symbolic.search.gauge import SATISFIED, Gauge, Measure, normal
 from attnproof.symbolic.search.roots import roots
 from attnproof.symbolic.terms import (
@@ -145,12 +147,16 @@ class Level:
 
     @cached_property
     def landmarks(self) -> list[Term]:
-        """Where a subterm vanishes or has a kink, and the earlier variables."""
+        """Where the last condition is tightest, where a subterm vanishes or has a kink, and the earlier variables."""
         equations = islice(self._equations(), MAX_LANDMARKS)
         earlier = [v for v in self.problem.variables if v in self.settled and v != self.variable]
         return self._usable([*(root for sides in equations for root in self._solve(*sides)), *earlier])
 
     def _equations(self) -> Iterator[tuple[Term, ...]]:
+        goal = self.problem.conditions[-1]
+        if goal in self.conditions and goal.op in RELATIONS:
+            with suppress(Rejected, InputError):  # It has a kink, or is nested too deeply.
+                yield tuple(derivative(side, self.variable) for side in goal.args)
         for node in subterms(*self.problem.conditions):
             if self.variable in node.free and node.free <= self.settled:
                 if node.op in ("max", "min"):

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from fractions import Fraction
+from random import Random
 
-from flint import arb, ctx, fmpq
+from flint import arb, ctx, fmpq, fmpz
 
 from attnproof.symbolic.functions import Eq
 from attnproof.symbolic.kernel import exact
 from attnproof.symbolic.kernel.points import holds, value
-from attnproof.symbolic.search.gauge import Gauge
+from attnproof.symbolic.search.gauge import SATISFIED, Gauge
+from attnproof.symbolic.search.moves import descend
 from attnproof.symbolic.search.numbers import EXPONENTS, TEN, is_ordinary, lookalikes, roundings, simple_numbers
-from attnproof.symbolic.search.space import Choice, Late, Level, Space, State
+from attnproof.symbolic.search.space import Choice, Late, Level, Score, Space, State
 from attnproof.symbolic.terms import ONE, RELATIONS, ZERO, Term, number
 from attnproof.symbolic.text import brief, text
 
@@ -19,7 +22,47 @@ MAX_SHOWN_DIGITS = 40
 
 
 def simplest(space: Space, state: State) -> State:
-    """Replaces each choice by the simplest that still seems to satisfy the conditions."""
+    """A simpler state that still seems to satisfy the conditions."""
+    with suppress(Late):
+        state = _shortened(space, state)
+        for k in range(len(state)):
+            if _is_long(state[k]):
+                state = _pinned(space, state, k)
+    return state
+
+
+def _is_long(choice: Choice) -> bool:
+    return choice.offset.height_bits() > 10 and len(str(choice.offset).strip("-0").rstrip("0/1")) > 2
+
+
+def _pinned(space: Space, state: State, k: int) -> State:
+    """Gives one variable a plain value, if the other long ones can move to make up for it."""
+    moving = [j for j, choice in enumerate(state) if j != k and _is_long(choice)][:4]
+    found = []
+
+    def judge(trial: State) -> Score:
+        score = Score(0, SATISFIED) if found else space.score(trial)
+        if not score.remaining:
+            found.append(trial)
+        return score
+
+    for plain in simple_numbers(space.levels[k].is_integer)[:3] if moving else ():
+        # Many statements are unchanged when all their variables are scaled or shifted together.
+        starts = [state, *([_moved(state, moving, plain / state[k].offset, fmpq(0))] if plain else [])]
+        starts.append(_moved(state, moving, fmpq(1), plain - state[k].offset))
+        start = min(((*other[:k], Choice(plain), *other[k + 1 :]) for other in starts), key=judge)
+        descend(space, start, moving, judge, Random(0), 60)
+        if found and all(c.offset.q == 1 for c, level in zip(found[0], space.levels, strict=True) if level.is_integer):
+            return _shortened(space, found[0])
+    return state
+
+
+def _moved(state: State, moving: list[int], factor: fmpq, shift: fmpq) -> State:
+    return tuple(c._replace(offset=c.offset * factor + shift) if j in moving else c for j, c in enumerate(state))
+
+
+def _shortened(space: Space, state: State) -> State:
+    """Replaces each choice by the simplest that works with the others as they are."""
     with suppress(Late):
         for _ in range(3):
             before = state
@@ -37,6 +80,7 @@ def simplest(space: Space, state: State) -> State:
 def _simpler(level: Level, choice: Choice, size: arb) -> Iterator[Choice]:
     yield from map(Choice, simple_numbers(level.is_integer))
     yield from map(Choice, _short(level, size))
+    yield from (Choice(fmpq(0), anchor) for anchor in (*level.boundaries[:2], *level.landmarks[:2]))
     if choice.anchor is not None:
         yield Choice(fmpq(0), choice.anchor)
         for scale in (2, 10, -1):
@@ -59,17 +103,33 @@ def _short(level: Level, size: arb) -> Iterator[fmpq]:
 
 def tidy(closed: Term) -> Term:
     """An equal term that is no longer to write."""
+    if closed.op == "number":
+        return _decimal(closed.value)
     if not closed.args or closed.op in ("if", "sum", "product"):
         return closed
     found = value(closed, {})
     forms = [_rebuilt(closed.op, [*map(tidy, closed.args)])]
     if found is not None and found.fraction is not None:
         if len(text(number(found.fraction))) <= max(len(text(forms[0])), MAX_SHOWN_DIGITS):
-            return number(found.fraction)
+            return _decimal(found.fraction)
     elif found is not None and len(text(forms[0])) > 10:
         with ctx.workprec(128):
             forms += [form for form in lookalikes(exact.ball(found), 1e-14) if holds(Eq(form, closed), {})]
     return min(forms, key=lambda form: len(text(form)))
+
+
+def _decimal(x: Fraction) -> Term:
+    """A long decimal shows its power of ten, as in 4*10^868 and 36787944/10^8."""
+    if x < 0 and (size := _decimal(-x)).op != "number":
+        return -size
+    if x.denominator > 1000 and not 10 ** (places := x.denominator.bit_length()) % x.denominator:
+        places = next(k for k in range(places * 3 // 10, places + 1) if not 10**k % x.denominator)
+        return number(x) if x.denominator == 10**places else number(x * 10**places) / 10**places
+    digits = str(fmpz(x.numerator))
+    zeros = len(digits) - len(digits.rstrip("0"))
+    if x.denominator == 1 and zeros >= 6 and abs(x) != 10**zeros:
+        return number(x / 10**zeros) * 10**zeros
+    return number(x)
 
 
 def _rebuilt(op: str, args: list[Term]) -> Term:
