@@ -5,16 +5,8 @@ from functools import cache
 from attnproof.symbolic.functions import Eq
 from attnproof.symbolic.kernel import calculus, facts, normal, smt, sums
 from attnproof.symbolic.kernel.logic import fits
-from attnproof.symbolic.kernel.points import holds
 from attnproof.symbolic.kernel.steps import Rejected, Rule, Sequent, Step
 from attnproof.symbolic.terms import Term, subterms
-
-
-def _constants(sequent: Sequent, step: Step) -> list[Sequent]:
-    """The goal has no variables, and is true, exactly or in balls."""
-    if not holds(sequent.goal, {}):
-        raise Rejected("the goal does not evaluate to true")
-    return []
 
 
 def _let(sequent: Sequent, step: Step) -> list[Sequent]:
@@ -53,7 +45,6 @@ RULES: dict[str, Rule] = {
     "normalise": normal.normalise,
     "monotone": calculus.monotone,
     "enclosure": calculus.enclosure,
-    "constants": _constants,
     "let": _let,
     "replace": _replace,
     "unfold": sums.unfold,

@@ -101,10 +101,11 @@ class Cloud:
         if op not in _FUNCTIONS:
             return reduce(lambda a, b: _combine(op, a, b), parts)
         (x, dx), function = parts[0], _FUNCTIONS[op]
-        value = function(x)
+        value = function(np.where((x < 0) & (x >= -dx), 0, x) if op == "sqrt" else x)
         if op in ("neg", "abs"):
             return value, dx
-        error = np.maximum(np.abs(function(x + dx) - value), np.abs(function(x - dx) - value))
+        below = np.maximum(x - dx, 0) if op == "sqrt" else x - dx
+        error = np.maximum(np.abs(function(x + dx) - value), np.abs(function(below) - value))
         if op in ("sin", "cos"):
             error = dx
         return value, error if op in ("floor", "ceiling") else error + _ROUNDING * np.abs(value) + 1e-300

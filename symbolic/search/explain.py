@@ -13,7 +13,7 @@ _WORDS = {
     "unfold": "unfolding a sum or product",
     "termwise": "comparing term by term",
     "enclosure": "interval arithmetic on a box (Arb)",
-    "constants": "evaluating constants, exactly or in balls",
+    "evaluate": "evaluating constants, exactly or in balls",
     "normalise": "algebraic identities",
     "arithmetic": "polynomial arithmetic (z3)",
 }

@@ -54,7 +54,7 @@ def arithmetic(sequent: Sequent, budget: Budget, *engines: str) -> Step | None:
 
 
 def evaluate(sequent: Sequent) -> Step | None:
-    return None if sequent.goal.free else by(sequent, Step("constants"))
+    return None if sequent.goal.free else by(sequent, Step("evaluate"))
 
 
 def side(sequent: Sequent, budget: Budget) -> Step | None:

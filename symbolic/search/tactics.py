@@ -31,11 +31,23 @@ class Budget:
             raise OutOfTime
         return left
 
-    def at(self, depth: int) -> "Budget":
-        return replace(self, depth=depth)
 
+@dataclass(frozen=True)
+class Search:
+    """The whole search as a tactic, handed to each move for its subgoals."""
 
-Solver: TypeAlias = Callable[[Sequent, Budget], Step | None]
+    solve: Callable[[Sequent, Budget], Step | None]
+    budget: Budget
+
+    def __call__(self, sequent: Sequent) -> Step | None:
+        return self.solve(sequent, self.budget)
+
+    def at(self, depth: int) -> "Search":
+        return Search(self.solve, replace(self.budget, depth=max(depth, 0)))
+
+    @property
+    def deeper(self) -> "Search":
+        return self.at(self.budget.depth - 1)
 
 
 def by(sequent: Sequent, step: Step, *tactics: Tactic, first: Sequence[int] = ()) -> Step | None:
@@ -72,6 +84,16 @@ def having(sequent: Sequent, lemmas: Iterable[Term], how: Tactic, then: Tactic) 
     }
     rest = then(sequent.given(*proofs))
     return Step("have", tuple(proofs), (*proofs.values(), rest)) if rest and proofs else rest
+
+
+def via(sequent: Sequent, lemma: Term, how: Tactic, then: Tactic) -> Step | None:
+    """Proves the lemma, then the goal with it."""
+    return by(sequent, Step("have", (lemma,)), how, then)
+
+
+def without(sequent: Sequent, dropped: Iterable[Term], then: Tactic) -> Step | None:
+    gone = set(dropped)
+    return only(sequent, (h for h in sequent.hypotheses if h not in gone), then)
 
 
 def first_of(attempts: Iterable[Step | None]) -> Step | None:

@@ -1,0 +1,147 @@
+"""Proofs by the sign of a derivative: follow one variable from an anchor, where the goal is easier, to its value."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+
+from attnproof.symbolic.functions import Eq, pi
+from attnproof.symbolic.kernel.calculus import derivative
+from attnproof.symbolic.kernel.smt import is_comparison
+from attnproof.symbolic.kernel.steps import Rejected, Sequent, Step
+from attnproof.symbolic.search.cloud import Cloud
+from attnproof.symbolic.search.refine import side
+from attnproof.symbolic.search.shapes import TRANSCENDENTAL, atoms, factors, log_groups, numerator, roots, size
+from attnproof.symbolic.search.signs import Goal, guesser, likely_sign
+from attnproof.symbolic.search.tactics import Search, Tactic, by, having, only
+from attnproof.symbolic.terms import FALSE, ONE, ZERO, Term, number, substitute, variables
+
+MAX_PLANS = 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    f: Term
+    divisor: Term
+    x: Term
+    anchor: Term
+    tight: bool  # Whether f seems to vanish at the anchor.
+    cost: int
+
+
+def plans(goal: Goal) -> list[Plan]:
+    """Ways to follow a variable that the samples do not rule out, the most promising first."""
+    found = []
+    for x in variables(goal.core):
+        shared = anchors(goal, x)
+        for f, divisor in goal.variants(x):
+            goal.budget.seconds()
+            try:
+                slope = derivative(f, x)
+            except Rejected:
+                break
+            own = [] if likely_sign(goal.points, slope) else turning_points(goal, slope, x)
+            fits = [
+                (a, tight)
+                for a in distinct(goal.points, [*shared, *own])
+                if (tight := _fits(goal.points, f, x, a)) is not None
+            ]
+            if fits:
+                anchor, tight = min(fits, key=lambda fit: not fit[1])
+                cost = slope_cost(goal, slope) + (0 if tight else 5 + 12 * (len(goal.core.free | anchor.free) - 1))
+                found.append(Plan(f, divisor, x, anchor, tight, cost))
+    return sorted({(p.x, p.anchor, p.cost): p for p in reversed(found)}.values(), key=lambda plan: plan.cost)
+
+
+def slope_cost(goal: Goal, slope: Term) -> int:
+    normal = guesser(goal.points).scalar(slope)
+    return max((size(factor) for factor, k in factors(normal)[1] if k > 0 and k % 2), default=0)
+
+
+def turning_points(goal: Goal, slope: Term, x: Term) -> list[Term]:
+    return list(roots(numerator(guesser(goal.points).scalar(slope)), x))
+
+
+def bounds(sequent: Sequent, x: Term) -> list[Term]:
+    """Values of `x` at which a hypothesis is about to fail."""
+    relations = (h for h in sequent.hypotheses if is_comparison(h) and x in h.free)
+    return [root for h in relations for root in roots(h.args[0] - h.args[1], x)]
+
+
+def anchors(goal: Goal, x: Term) -> list[Term]:
+    """Where a bound may be tight: at the edge of its range, or where two of its parts coincide."""
+    moving = [atom for atom in atoms(goal.core) if x in atom.free and atom.op in (*TRANSCENDENTAL, "sqrt")]
+    vanishing = [atom.args[0] - (1 if atom.op == "log" else 0) for atom in moving]
+    similar = [atom for atom in atoms(goal.core) if atom.op in {a.op for a in moving}]
+    vanishing += [a.args[0] - b.args[0] for a, b in combinations(similar[:6], 2) if a.op == b.op]
+    vanishing += [part for pair in log_groups(goal.core) for part in pair]
+    others = [y for y in variables(goal.core) if y != x]
+    fixed = [ZERO, ONE, ONE / 2, number(-1), *others, *(-y for y in others)]
+    fixed += [pi / 2, pi, -pi / 2, -pi] if any(atom.op in ("sin", "cos") for atom in moving) else []
+    return distinct(goal.points, [*fixed, *bounds(goal.sequent, x), *(r for v in vanishing for r in roots(v, x))])
+
+
+def distinct(points: Cloud, terms: list[Term]) -> list[Term]:
+    """The first of each set of terms that take the same values, if they have values."""
+    found: dict[bytes, Term] = {}
+    for term in terms:
+        if np.isfinite(values := points.value(term)).mean() > 0.85:
+            with np.errstate(all="ignore"):
+                found.setdefault((values[:8].astype(np.float32) + 0).tobytes(), term)
+    return list(found.values())
+
+
+def _fits(points: Cloud, f: Term, x: Term, anchor: Term) -> bool | None:
+    """None if the samples show that f falls on the way from the anchor, or starts below 0; else whether it starts at 0."""
+    direction, slope = points.sign(x - anchor), derivative(f, x)
+    if (direction * points.sign(slope) < 0).any():
+        return None
+    a = points.estimate(anchor)
+    start = points.moved(x, a).sign(f)
+    defined = np.isfinite(points.sign(f)).sum()
+    if (start < 0).any() or np.isfinite(start).sum() < 0.7 * defined:
+        return None
+    shares = np.random.default_rng(0).random(points.size)
+    for share in (shares, shares**6):
+        with np.errstate(all="ignore"):
+            between = points.moved(x, (a[0] + share * (points.value(x) - a[0]), a[1]))
+        signs = between.sign(slope)
+        if (between.sign(x - anchor) * signs < 0).any() or np.isfinite(signs).sum() < 0.7 * defined:
+            return None
+    return not (start > 0).any()
+
+
+def by_derivative(goal: Goal, found: list[Plan], search: Search) -> Iterator[Step | None]:
+    for plan in found[:MAX_PLANS]:
+        if plan.divisor == ONE or goal.sign(plan.divisor):
+            yield goal.through(plan.f, partial(_follow, plan=plan, points=goal.points, search=search))
+
+
+def _follow(sequent: Sequent, plan: Plan, points: Cloud, search: Search) -> Step | None:
+    x, anchor = plan.x, guesser(points).scalar(plan.anchor)
+    quick = partial(side, budget=search.budget)
+    strict = plan.tight and sequent.goal.op == ">"
+    if strict and not quick(sequent.showing(~Eq(x, anchor))):
+        return None
+    moving = [h for h in sequent.hypotheses if x in h.free]
+
+    def forget(case: Sequent, places: list[Term], then: Tactic) -> Step | None:
+        """Trades what is known of x for what follows of the places, so that one variable is gone."""
+        lemmas = [substitute(h, {x: place}) for place in places for h in moving]
+        return having(case, lemmas, quick, lambda s: only(s, (h for h in s.hypotheses if x not in h.free), then))
+
+    def start(case: Sequent) -> Step | None:
+        if case.goal.op == "and":
+            return by(case, Step("open"), start, search.at(0))
+        return forget(case, [anchor], search) or (search.at(0)(case) if moving else None)
+
+    def on_the_way(case: Sequent) -> Step | None:
+        t = case.hypotheses[-1].args[0]
+        if impossible := quick(case.showing(FALSE)):
+            return Step("have", (FALSE,), (impossible, Step("only", (FALSE,), (Step("arithmetic", names=("signs",)),))))
+        return forget(case, [t, anchor], search.deeper)
+
+    step = Step("monotone", (x, anchor), names=("strict",) if strict else ())
+    return by(sequent, step, start, search.at(0), on_the_way, first=(2, 3))

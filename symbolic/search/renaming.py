@@ -1,0 +1,112 @@
+"""Changes of variable, and new names for parts whose insides do not matter."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import permutations
+
+from attnproof.symbolic.functions import Eq
+from attnproof.symbolic.kernel.normal import root_degree
+from attnproof.symbolic.kernel.scalar import replaced
+from attnproof.symbolic.kernel.steps import Sequent, Step
+from attnproof.symbolic.search.cloud import cloud
+from attnproof.symbolic.search.refine import side
+from attnproof.symbolic.search.shapes import INTERPRETED, TRANSCENDENTAL, atoms, factors, is_linear, roots, size
+from attnproof.symbolic.search.signs import Goal, guesser, likely_sign
+from attnproof.symbolic.search.tactics import Search, Tactic, by, having, without
+from attnproof.symbolic.terms import Term, fresh, integer, is_integer, real, substitute, variables
+
+MAX_CHANGES = 2
+
+
+def renamed(sequent: Sequent, old: Term, kept: Callable[[Term], list[Term]], search: Search) -> Step | None:
+    """Puts a new variable for a term, and keeps of their equality only what `kept` says of the variable."""
+    name = fresh((integer if is_integer(old) else real)("u"), *sequent.terms)
+    return _change(sequent, name, old, old, name, kept(name), search, search)
+
+
+def _change(
+    sequent: Sequent, name: Term, value: Term, old: Term, new: Term, kept: list[Term], search: Search, then: Tactic
+) -> Step | None:
+    """With `name` for `value`, puts `new` for `old`."""
+    quick = partial(side, budget=search.budget)
+
+    def forget(case: Sequent) -> Step | None:
+        return without(case, [replaced(Eq(name, value), old, new)], then)
+
+    def swap(case: Sequent) -> Step | None:
+        return by(case, Step("replace", (old, new)), lambda s: quick(s) or _undo(s, name, value, search), forget)
+
+    return by(sequent, Step("let", (name, value)), lambda s: having(s, kept, quick, swap))
+
+
+def _undo(sequent: Sequent, name: Term, value: Term, search: Search) -> Step | None:
+    return by(sequent, Step("replace", (name, value)), lambda s: Step("assumption"), search.at(0))
+
+
+def opaque_atom(sequent: Sequent) -> Term | None:
+    """An atom that samples and derivatives cannot see into."""
+    found = (a for a in reversed(atoms(*sequent.terms)) if a.op not in INTERPRETED or a.op in ("floor", "ceiling"))
+    return next(found, None)
+
+
+def by_naming(sequent: Sequent, atom: Term, search: Search) -> Step | None:
+    def kept(u: Term) -> list[Term]:
+        x = atom.args[0] if atom.args else atom
+        return {"floor": lambda: [u <= x, u + 1 > x], "ceiling": lambda: [u >= x, u - 1 < x]}.get(atom.op, list)()
+
+    return renamed(sequent, atom, kept, search)
+
+
+def by_any_bound(sequent: Sequent, search: Search) -> Iterator[Step | None]:
+    """Where the goal holds for every upper bound in place of a maximum, one proof covers all its cases."""
+    points = cloud(sequent.hypotheses)
+    for atom in atoms(sequent.goal):
+        if atom.op == "max" and any(arg.op == "abs" for arg in atom.args):
+            larger = replaced(sequent.goal, atom, atom + abs(real("slack ")))
+            if larger != sequent.goal and not points.refutes(larger):
+                yield renamed(sequent, atom, lambda u, atom=atom: [u >= arg for arg in atom.args] + [u >= 0], search)  # type: ignore[misc]
+
+
+def by_change(goal: Goal, search: Search, forced: bool = False) -> Iterator[Step | None]:
+    """Changes of variable that make the goal simpler; or, if `forced`, the one that brings infinity to 0."""
+    name = fresh(real("u"), *goal.sequent.terms)
+    options = []
+    for value, x in _reciprocals(goal) if forced else _candidates(goal):
+        goal.budget.seconds()
+        points = goal.points.moved(name, goal.points.estimate(value))
+        solutions = (r for r in roots(value - name, x) if not points.refutes(Eq(x, r)) and likely_sign(points, r + 1e9))
+        if (inverse := next(solutions, None)) is None:
+            continue
+        changed = guesser(points).scalar(substitute(goal.core, {x: inverse}))
+        hard = max((f for f, k in factors(changed)[1] if k > 0), key=size, default=changed)
+        gain = len(goal.core.free) - len(hard.free), _roots(goal.core) - _roots(hard)
+        if forced or gain > (0, 0):
+            options.append(((-gain[0], size(hard)), value, x, guesser(points).scalar(inverse)))
+    for _, value, x, inverse in sorted(options, key=lambda option: option[0])[:MAX_CHANGES]:
+        kept = [name > 0, name >= 0, name < 0, name <= 0]
+        then = search.deeper if forced else search
+        yield goal.through(
+            goal.core, partial(_change, name=name, value=value, old=x, new=inverse, kept=kept, search=search, then=then)
+        )
+
+
+def _roots(node: Term) -> int:
+    return sum(bool(root_degree(atom) and atom.free) for atom in atoms(node))
+
+
+def _candidates(goal: Goal) -> Iterator[tuple[Term, Term]]:
+    """Pairs of a term to name, and the variable that the name replaces."""
+    inside, names = atoms(goal.core), variables(goal.core)
+    values = [atom for atom in inside if root_degree(atom) and is_linear(atom.args[0])]
+    values += [atom.args[0] for atom in inside if atom.op in TRANSCENDENTAL and len(atom.args[0].free) > 1]
+    values = [value for value in dict.fromkeys(values) if value.free][:8]
+    yield from ((value, x) for value in values for x in variables(value))
+    if len(names) <= 3 and any(atom.op == "log" or root_degree(atom) for atom in inside):
+        yield from ((x / y, x) for x, y in permutations(names, 2) if goal.sign(y))
+
+
+def _reciprocals(goal: Goal) -> Iterator[tuple[Term, Term]]:
+    for x in variables(goal.core):
+        plain = all(atom.op != "exp" or not is_linear(atom.args[0]) for atom in atoms(goal.core) if x in atom.free)
+        if plain and abs(goal.points.value(x)).max() > 1e3 and goal.sign(x):
+            yield 1 / x, x
