@@ -19,6 +19,7 @@ from attnproof.symbolic.text import brief, text
 
 _DIGITS = (4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 60)
 MAX_SHOWN_DIGITS = 40
+MAX_SHORT_ANCHOR = 80  # Characters. Many digits read better than a longer formula.
 
 
 def simplest(space: Space, state: State) -> State:
@@ -80,16 +81,18 @@ def _shortened(space: Space, state: State) -> State:
 def _simpler(level: Level, choice: Choice, size: arb) -> Iterator[Choice]:
     yield from map(Choice, simple_numbers(level.is_integer))
     yield from map(Choice, _short(level, size))
+    anchored = list(_anchored(level, choice))
+    yield from (other for other in anchored if len(repr(other.anchor)) <= MAX_SHORT_ANCHOR)
+    for digits in _DIGITS if is_ordinary(size) else ():
+        yield from (Choice(x) for x in roundings(size, digits) if x.q == 1 or not level.is_integer)
+    yield from anchored
+
+
+def _anchored(level: Level, choice: Choice) -> Iterator[Choice]:
     yield from (Choice(fmpq(0), anchor) for anchor in (*level.boundaries[:2], *level.landmarks[:2]))
     if choice.anchor is not None:
-        yield Choice(fmpq(0), choice.anchor)
-        for scale in (2, 10, -1):
-            yield Choice(fmpq(0), choice.anchor, fmpq(scale))
+        yield from (Choice(fmpq(0), choice.anchor, fmpq(scale)) for scale in (1, 2, 10, -1))
         yield from (choice._replace(offset=offset) for offset in _short(level, arb(choice.offset)))
-    if is_ordinary(size):
-        yield from (
-            Choice(x) for digits in _DIGITS for x in roundings(size, digits) if x.q == 1 or not level.is_integer
-        )
 
 
 def _short(level: Level, size: arb) -> Iterator[fmpq]:
