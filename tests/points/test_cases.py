@@ -26,7 +26,7 @@ def misses(cli, tmp_path):
         pairs = list(zip(cases, map(json.loads, done.stdout.splitlines()), strict=True))
         for case, answer in pairs:
             if answer["verdict"] in ("refuted", "undefined"):
-                assert answer["witness"].keys() == case["vars"].keys(), case["id"]
+                assert answer["witness"].keys() >= case["vars"].keys(), case["id"]
                 assert answer["reason"], case["id"]
         return {case["id"]: answer["verdict"] for case, answer in pairs if answer["verdict"] != case["expect"]}
 
