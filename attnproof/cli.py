@@ -1,6 +1,7 @@
 """The command line. Exit 0: all as expected. 1: a claim or a constant is not. 2: bad usage or input."""
 
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -26,6 +27,8 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every console can show β.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="attnproof")
     except InputError as error:

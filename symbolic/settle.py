@@ -10,6 +10,7 @@ from attnproof.symbolic.kernel.certificate import Certificate, Obligation, oblig
 from attnproof.symbolic.kernel.check import check
 from attnproof.symbolic.kernel.examples import Example
 from attnproof.symbolic.kernel.logic import conjuncts
+from attnproof.symbolic.kernel.lowering import has_matrix
 from attnproof.symbolic.kernel.steps import Rejected, Sequent, Step
 from attnproof.symbolic.outcome import Outcome, Statement
 from attnproof.symbolic.search.examples import Found, find, negation
@@ -66,6 +67,8 @@ class _Attempt:
         self.statement, self.lemmas, self.hints = statement, lemmas, hints
         self.deadline = time.monotonic() + seconds
         self.round = 0
+        # Normal forms take a while before any search starts.
+        self.patience = 5 if any(map(has_matrix, statement.terms)) else 1
         self.prover = Prover()
         self.obligations = obligations(statement, lemmas)
         self.proofs: dict[int, Step] = {}
@@ -92,7 +95,7 @@ class _Attempt:
     def _until(self, part: float = 1.0) -> float:
         share, limit = ROUNDS[self.round]
         now = time.monotonic()
-        return now + part * min(share * (self.deadline - now), limit)
+        return now + part * min(share * (self.deadline - now), limit * self.patience)
 
     def _find(self, wanted: Sequence[Term], part: float = 1.0) -> Found | None:
         if self.hints.example is not None and (

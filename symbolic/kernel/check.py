@@ -23,8 +23,12 @@ def reduce(sequent: Sequent, step: Step) -> list[Sequent]:
 def check(sequent: Sequent, proof: Step) -> None:
     """Returns only if `proof` proves `sequent`."""
     pending = [(sequent, proof)]
+    seen = set()  # The search reuses proofs, and one that is in the tree twice needs checking once.
     while pending:
         sequent, step = pending.pop()
+        if (sequent, id(step)) in seen:
+            continue
+        seen.add((sequent, id(step)))
         remaining = reduce(sequent, step)
         if len(remaining) != len(step.children):
             raise Rejected(f"{step.rule}: {len(remaining)} goals remain, and {len(step.children)} have proofs")

@@ -39,6 +39,7 @@ def plainly_nonnegative(node: Term, least: Mapping[Term, Fraction]) -> bool:
     """Whether a polynomial has no negative coefficient once each variable is counted from its least value."""
     field = _Field(node)
     top, bottom = field.quotient(node)
+    least = {atom: Fraction(0) for atom in field.atoms if atom.op in ("exp", "abs")} | dict(least)
     if bottom != 1 or field.needs or any(power and a not in least for a, power in field.degrees(top)):
         return False
     starts = [least.get(atom, Fraction(0)) for atom in field.atoms]

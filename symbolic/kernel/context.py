@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from fractions import Fraction
+from functools import lru_cache
 from itertools import count
 from typing import TypeVar
 
-from attnproof.symbolic.functions import all_of, for_all, where
+from attnproof.symbolic.functions import Max, for_all, where
 from attnproof.symbolic.kernel.coefficients import lowest_terms, plainly_nonnegative
 from attnproof.symbolic.kernel.logic import conjuncts
 from attnproof.symbolic.kernel.smt import follows
@@ -19,15 +19,13 @@ T = TypeVar("T")
 
 class Context:
     def __init__(self, hypotheses: Sequence[Term]) -> None:
-        self.hypotheses = tuple(conjuncts(*hypotheses))
+        self.hypotheses = _on_sizes(tuple(hypotheses))  # Only these can decide anything here.
         # Conditions relied on and not decided here. The rule that made this context must leave them as goals.
         self.needs: dict[Term, None] = {}
-        self._on_sizes = tuple(h for h in self.hypotheses if _about_integers(h))
-        self._least: dict[Term, Fraction] = {}
-        self._decided: dict[Term, bool] = {}
-        for h in self._on_sizes:
-            if h.op == ">=" and h.args[1].op == "number":
-                self._least[h.args[0]] = max(h.args[1].value, self._least.get(h.args[0], h.args[1].value))
+
+    def about(self, node: Term) -> tuple[Term, ...]:
+        """The hypotheses that can bear on a term. Results are remembered under these alone."""
+        return _linked(self.hypotheses, node.free)
 
     def tidy(self, scalar: Term) -> Term:
         value, needs = lowest_terms(scalar)
@@ -35,25 +33,31 @@ class Context:
         return value
 
     def need(self, *conditions: Term) -> None:
-        self.needs.update(dict.fromkeys(c for c in conditions if c not in self.hypotheses))
+        self.needs.update(dict.fromkeys(conditions))
 
     def plainly(self, relation: Term) -> bool:
         """A quick, incomplete test of a relation between sizes."""
-        if relation.op == "and":
-            return all(map(self.plainly, relation.args))
-        if relation.op not in ("<", "<=", ">=", "==") or relation.args[0].kind != "scalar":
-            return False
-        low, high = relation.args[::-1] if relation.op == ">=" else relation.args
-        if relation.op == "==":
-            return lowest_terms(high - low) == (ZERO, ())
-        return plainly_nonnegative(high - low - (1 if relation.op == "<" else 0), self._least)
+        return _plainly(self.about(relation), relation)
 
     def shows(self, relation: Term) -> bool:
         """Whether a relation between sizes follows from the hypotheses. False means only that it was not shown."""
-        if relation not in self._decided:
-            known = relation in self.hypotheses or self.plainly(relation)
-            self._decided[relation] = known or follows(self._on_sizes, relation)
-        return self._decided[relation]
+        return self.plainly(relation) or follows(self.about(relation), relation)
+
+    def magnitude(self, scalar: Term) -> Term:
+        """The absolute value, with the bars dropped from each factor whose sign is plain."""
+
+        def bare(node: Term) -> Term:
+            if node.op in ("mul", "div"):  # `tidy` has asked that no divisor be zero.
+                return Term(node.op, tuple(map(bare, node.args)))
+            if node.op == "pow" and node.args[1].op == "number" and is_integer(node.args[1]) and node.args[1].value > 0:
+                return bare(node.args[0]) ** node.args[1]
+            return node if self.plainly(node >= 0) else -node if self.plainly(node <= 0) else abs(node)
+
+        return self.tidy(bare(self.tidy(scalar)))
+
+    def larger(self, a: Term, b: Term) -> Term:
+        gap = self.tidy(a - b)
+        return a if self.magnitude(gap) == gap else b if self.magnitude(gap) == self.tidy(-gap) else Max(a, b)
 
     def ordered(self, a: Term, b: Term) -> tuple[Term, Term]:
         for test in (self.plainly, self.shows):
@@ -62,11 +66,14 @@ class Context:
                     return low, high
         raise Rejected(f"cannot tell which of the sizes {a} and {b} is the larger")
 
-    def choose(self, condition: Term, then: Callable[[], Term], otherwise: Term) -> Term:
+    def choose(self, condition: Term, then: Callable[[Context], Term], otherwise: Term) -> Term:
         """`where(condition, then, otherwise)`, settled here if it can be."""
-        if self.shows(condition):
-            return then()
-        return otherwise if self.shows(~condition) else where(condition, then(), otherwise)
+        if self.plainly(condition):
+            return then(self)
+        value = self.within([], [condition], then)
+        if value == otherwise or self.shows(condition):
+            return value
+        return otherwise if self.shows(~condition) else where(condition, value, otherwise)
 
     def index(self, *avoid: Term) -> Term:
         """An integer variable about which nothing is known. Equal situations get equal names."""
@@ -77,12 +84,40 @@ class Context:
         """Run `work` knowing `guards` too, which may mention the new variables `bound`."""
         inner = Context((*self.hypotheses, *guards))
         result = work(inner)
-        if inner.needs:
-            self.need(for_all(bound, all_of(*inner.needs), given=guards))
+        # A need that is already asked for without the guards, and does not mention the new variables, is covered.
+        uncovered = [need for need in inner.needs if need not in self.needs or not need.free.isdisjoint(bound)]
+        self.need(*(for_all(bound, need, given=guards) for need in uncovered))
         return result
 
 
+@lru_cache(maxsize=1 << 12)
+def _on_sizes(hypotheses: tuple[Term, ...]) -> tuple[Term, ...]:
+    return tuple(filter(_about_integers, conjuncts(*hypotheses)))
+
+
+@lru_cache(maxsize=1 << 12)
 def _about_integers(hypothesis: Term) -> bool:
-    parts = list(subterms(hypothesis))
-    plain = all(part.kind != "matrix" and part.op not in ("real", "forall") for part in parts)
-    return plain and any(map(is_integer, parts))
+    plain = all(part.kind != "matrix" and part.op not in ("real", "forall") for part in subterms(hypothesis))
+    return plain and bool(hypothesis.free)
+
+
+@lru_cache(maxsize=1 << 14)
+def _linked(hypotheses: tuple[Term, ...], reached: frozenset[Term]) -> tuple[Term, ...]:
+    linked = tuple(h for h in hypotheses if not h.free.isdisjoint(reached))
+    more = reached.union(*(h.free for h in linked))
+    return linked if more == reached else _linked(hypotheses, more)
+
+
+@lru_cache(maxsize=1 << 16)
+def _plainly(hypotheses: tuple[Term, ...], relation: Term) -> bool:
+    if relation in hypotheses:
+        return True
+    if relation.op == "and":
+        return all(_plainly(hypotheses, part) for part in relation.args)
+    if relation.op not in ("<", "<=", ">", ">=", "==", "!=") or relation.args[0].kind != "scalar":
+        return False
+    low, high = relation.args[::-1] if relation.op in (">", ">=", "!=") else relation.args
+    if relation.op == "==":
+        return lowest_terms(high - low) == (ZERO, ())
+    least = {h.args[0]: h.args[1].value for h in hypotheses if h.op == ">=" and h.args[1].op == "number"}
+    return plainly_nonnegative(high - low - (0 if relation.op in ("<=", ">=") else 1), least)

@@ -31,7 +31,6 @@ class Lowering:
     def __init__(self, context: Context) -> None:
         self.context, self.tidy = context, context.tidy
         self.words = Words(context, self.form)
-        self._forms: dict[Term, Form] = {}
 
     def within(self, bound: Sequence[Term], guards: Sequence[Term], work: Callable[[Lowering], T]) -> T:
         return self.context.within(bound, guards, lambda inner: work(Lowering(inner)))
@@ -60,12 +59,18 @@ class Lowering:
         return self.within([], [guard], lambda inner: inner.scalar(branch))
 
     def form(self, node: Term) -> Form:
-        if node not in self._forms:
-            if node.kind != "matrix" or node.op == "lambda":
-                raise Rejected(f"`{brief(node)}` is not a matrix")
-            self._check_sizes(node)
-            self._forms[node] = self._read(node)
-        return self._forms[node]
+        form, needs = self._remembered(self.context.about(node), node)
+        self.context.need(*needs)
+        return form
+
+    @staticmethod
+    @lru_cache(maxsize=1 << 14)
+    def _remembered(hypotheses: tuple[Term, ...], node: Term) -> tuple[Form, tuple[Term, ...]]:
+        if node.kind != "matrix" or node.op == "lambda":
+            raise Rejected(f"`{brief(node)}` is not a matrix")
+        lowering = Lowering(Context(hypotheses))
+        lowering._check_sizes(node)
+        return lowering._read(node), tuple(lowering.context.needs)
 
     def normal(self, node: Term) -> Term:
         return self.words.term(self.form(node))
@@ -223,15 +228,15 @@ class Lowering:
         if not form.words:
             return ZERO
         if (pair := self.words.as_identity_plus_ones(form)) is not None:
-            diagonal, elsewhere = self.tidy(abs(pair[0] + pair[1])), self.tidy(abs(pair[1]))
+            diagonal, elsewhere = map(self.context.magnitude, (pair[0] + pair[1], pair[1]))
             if op == "max_norm":
-                value = self.context.choose(form.rows >= 2, lambda: Max(diagonal, elsewhere), diagonal)
+                value = self.context.choose(form.rows >= 2, lambda known: known.larger(diagonal, elsewhere), diagonal)
             else:
-                value = diagonal + ((form.columns if op == "row_norm" else form.rows) - 1) * elsewhere
-            return self.context.choose(all_of(form.rows >= 1, form.columns >= 1), lambda: value, ZERO)
+                value = self.tidy(diagonal + ((form.columns if op == "row_norm" else form.rows) - 1) * elsewhere)
+            return self.context.choose(all_of(form.rows >= 1, form.columns >= 1), lambda _: value, ZERO)
         lead = min(form.words, key=lambda word: text(self.words.term(Form(form.rows, form.columns, {word: ONE}))))
         if len(form.words) == 1:
-            factor, rest = self.tidy(abs(form.words[lead])), Form(form.rows, form.columns, {lead: ONE})
+            factor, rest = self.context.magnitude(form.words[lead]), Form(form.rows, form.columns, {lead: ONE})
         else:
             scale = content(form.words[lead])
             factor, rest = number(abs(scale)), self.words.scaled(number(1 / scale), form)
@@ -245,7 +250,7 @@ class Lowering:
 
     def _word_entry(self, word: Word, i: Term, j: Term) -> Term:
         if not word:
-            return self.context.choose(Eq(i, j), lambda: ONE, ZERO)
+            return self.context.choose(Eq(i, j), lambda _: ONE, ZERO)
         first, last = word[0], word[-1]
         if isinstance(first, Shift):
             inside = all_of(i >= first.row, i < first.row + first.length)

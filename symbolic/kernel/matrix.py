@@ -14,7 +14,7 @@ from attnproof.symbolic.terms import NORMS, Term, replace, subterms
 
 
 def _needs(sequent: Sequent, lowering: Lowering) -> list[Sequent]:
-    return [sequent.showing(need) for need in lowering.context.needs]
+    return [sequent.showing(need) for need in lowering.context.needs if need not in sequent.hypotheses]
 
 
 def _size(sequent: Sequent, step: Step) -> list[Sequent]:

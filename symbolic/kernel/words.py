@@ -137,16 +137,15 @@ class Words:
         return None
 
     def _overlap(self, a: Shift, b: Shift) -> Form:
-        a_end, b_end = a.column + a.length, b.row + b.length
+        a_end, b_end = self.tidy(a.column + a.length), self.tidy(b.row + b.length)
         for test in (self.context.plainly, self.context.shows):
             if test(a_end <= b.row) or test(b_end <= a.column):
                 return Form(a.rows, b.columns, {})
-            if (a.column, a.length) == (b.row, b.length):
-                break
-        start, end = self.context.ordered(a.column, b.row)[1], self.context.ordered(a_end, b_end)[0]
-        if self.context.ordered(start, end) != (start, end):
-            return Form(a.rows, b.columns, {})
-        return self.shift(a.rows, b.columns, a.row + start - a.column, b.column + start - b.row, end - start)
+            starts = [x for x, y in ((a.column, b.row), (b.row, a.column)) if test(y <= x)]
+            ends = [x for x, y in ((a_end, b_end), (b_end, a_end)) if test(x <= y)]
+            if starts and ends and test((start := starts[0]) <= ends[0]):
+                return self.shift(a.rows, b.columns, a.row + start - a.column, b.column + start - b.row, ends[0] - start)
+        raise Rejected(f"cannot tell how the blocks that start at {a.column} and at {b.row} overlap")
 
     def _member(self, a: Shift, stack: Term) -> Form | None:
         """Rows that lie inside one block of a stack are rows of that block."""

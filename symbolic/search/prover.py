@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -25,12 +26,13 @@ class Prover:
     """Remembers what it has proved, so that a second try with a later deadline goes on from there."""
 
     def __init__(self) -> None:
-        self._deadline = 0.0
+        self._deadline = self._last_moment = 0.0
+        self._scalars: dict[Term, list[tuple[Sequent, Step]]] = defaultdict(list)  # By goal.
         self._proved: dict[Sequent, Step] = {}
 
     def prove(self, sequent: Sequent, deadline: float, steps: Sequence[Term] = ()) -> Step | None:
         """A proof, by way of the intermediate statements `steps` if there are any."""
-        self._deadline = deadline
+        self._deadline = self._last_moment = deadline
         return self._apply(sequent, Step("have", tuple(steps)), self._any) if steps else self._any(sequent)
 
     @contextmanager
@@ -108,8 +110,14 @@ class Prover:
         return self._only(sequent, lambda h: not _is_structured(h))
 
     def _only(self, sequent: Sequent, keep: Callable[[Term], bool]) -> Step | None:
-        kept = tuple(filter(keep, sequent.hypotheses))
-        return self._apply(sequent, Step("only", kept), self._scalar)
+        for earlier, proof in self._scalars[sequent.goal]:
+            if set(earlier.hypotheses) <= set(sequent.hypotheses):
+                return Step("only", earlier.hypotheses, (proof,))
+        smaller = Sequent(tuple(filter(keep, sequent.hypotheses)), sequent.goal)
+        if (found := self._scalar(smaller)) is None:
+            return None
+        self._scalars[sequent.goal].append((smaller, found))
+        return Step("only", smaller.hypotheses, (found,))
 
     def _identity(self, sequent: Sequent) -> Step | None:
         with self._share(0.6):
@@ -177,7 +185,12 @@ class Prover:
         """A condition that a normal form relied on. It must not need that normal form again."""
         if sequent.goal.op in ("and", "implies", "forall") and sequent.goal not in sequent.hypotheses:
             return self._apply(sequent, Step("open"), self._side)
-        return self._plain(sequent) or (None if sequent.goal.op == "invertible" else self._relevant(sequent))
+        # These are easy and every attempt needs them, so they do not count against one attempt's share of the time.
+        whole, self._deadline = self._deadline, max(self._deadline, min(self._last_moment, time.monotonic() + 1))
+        start = time.monotonic()
+        proof = self._plain(sequent) or (None if sequent.goal.op == "invertible" else self._relevant(sequent))
+        self._deadline = min(self._last_moment, whole + time.monotonic() - start)
+        return proof
 
     def _relevant(self, sequent: Sequent) -> Step | None:
         """Keep a hypothesis about norms or entries only if a chain of such hypotheses links it to the goal."""
@@ -191,14 +204,19 @@ class Prover:
         """Bound the norms on the smaller side of the goal from above, and compare the bounds."""
         if not has_matrix(sequent.goal):
             return self._lowered(sequent)
+        if _atoms(sequent.goal) <= frozenset().union(*(_atoms(h) for h in sequent.hypotheses if h.op != "forall")):
+            with self._share(0.3):  # The hypotheses speak of these very norms, as they are written.
+                if proof := self._relevant(sequent):
+                    return proof
         try:
-            choices = Estimator(sequent).choices()
+            estimator = Estimator(sequent)
+            choices = estimator.choices()
         except Rejected:
             return None
-        # The hypotheses may say enough already, but that is settled quickly or not at all.
-        with self._share(0.1 if choices else 0.6):
-            if proof := self._lowered(sequent):
-                return proof
+        if not choices or all(atom in estimator.known for atom in estimator.wanted):
+            with self._share(0.5):
+                if proof := self._lowered(sequent):
+                    return proof
         for left, choice in enumerate(choices):
             bounds = Step("have", tuple(estimate.statement for estimate in choice))
             with self._share(0.9 if left == len(choices) - 1 else 0.6):
