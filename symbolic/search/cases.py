@@ -17,7 +17,7 @@ from attnproof.symbolic.search.refine import arithmetic, forms, side
 from attnproof.symbolic.search.shapes import PIECEWISE, atoms, is_algebraic, primitive, roots, size
 from attnproof.symbolic.search.signs import likely_sign
 from attnproof.symbolic.search.tactics import Budget, Search, Tactic, by, having, only, via, without
-from attnproof.symbolic.terms import FALSE, ZERO, Term, is_integer, substitute, variables
+from attnproof.symbolic.terms import FALSE, ONE, TRUE, ZERO, Term, is_integer, substitute, variables
 
 
 def solved(sequent: Sequent, budget: Budget) -> tuple[Term, Term, Term, Step] | None:
@@ -40,9 +40,10 @@ def by_equation(sequent: Sequent, found: tuple[Term, Term, Term, Step], search: 
     return by(sequent, Step("substitute", (x, value)), lambda _: proof, lambda s: without(s, [spent], search))
 
 
-def sharpened(sequent: Sequent, budget: Budget) -> dict[Term, list[Term]]:
+def sharpened(sequent: Sequent, search: Search) -> dict[Term, list[Term]]:
     """Hypotheses in normal form that are better put another way, each with what takes its place."""
     better: dict[Term, list[Term]] = {}
+    budget = search.budget
     for h in sequent.hypotheses:
         f = h.args[0] if is_comparison(h) else None
         if f is not None and h.op != "==" and is_positive(f):
@@ -51,19 +52,30 @@ def sharpened(sequent: Sequent, budget: Budget) -> dict[Term, list[Term]]:
             better[h] = [whole]
         elif f is not None and h.op == ">=" and (canonical(-f) >= 0) in sequent.hypotheses:
             better[h] = [] if Eq(f, 0) in sequent.hypotheses else [Eq(primitive(f)[1], 0)]
-        elif h.op == "implies" and side(sequent.showing(h.args[0]), budget):
+        elif h.op == "implies" and _premise(sequent, h, search):
             better[h] = [h.args[1]]
-        elif h.op == "or" and any(part in sequent.hypotheses or part == Term("and") for part in h.args):
+        elif h.op == "or" and any(part in sequent.hypotheses or part == TRUE for part in h.args):
             better[h] = []
         elif f is not None and (parts := _branches(h)) and all(side(Sequent((h,), part), budget) for part in parts):
             better[h] = parts
     return better
 
 
+def _premise(sequent: Sequent, implication: Term, search: Search) -> Step | None:
+    """A proof of the premise. After an induction, it may speak of all values in a range."""
+
+    def each(case: Sequent) -> Step | None:
+        if case.goal.op == "forall":
+            return only(case, (h for h in case.hypotheses if h.op != "implies"), search.at(0))
+        return by(case, Step("open"), each) if case.goal.op == "and" else side(case, search.budget)
+
+    return each(sequent.showing(implication.args[0]))
+
+
 def _whole(relation: Term) -> Term:
     """For a relation between integers, the `>=` with the best constant."""
     f = relation.args[0]
-    constant = coefficients(f).get(Term("number", (), ZERO.value + 1), 0)
+    constant = coefficients(f).get(ONE, 0)
     scale, moving = primitive(f - constant)
     if not moving.free or not is_integer(moving):
         return relation
@@ -88,7 +100,15 @@ def by_sharpening(sequent: Sequent, better: dict[Term, list[Term]], search: Sear
         return arithmetic(case, search.budget, "signs") or side(case, search.budget)
 
     lemmas = [lemma for parts in better.values() for lemma in parts]
-    return having(sequent, lemmas, how, lambda s: without(s, better, search))
+    premises = {h.args[0]: _premise(sequent, h, search) for h in better if h.op == "implies"}
+
+    def trade(case: Sequent) -> Step | None:
+        return having(case, lemmas, how, lambda s: only(s, kept(s), search))
+
+    def kept(case: Sequent) -> list[Term]:
+        return [h for h in case.hypotheses if h not in better and (h in sequent.hypotheses or h in lemmas)]
+
+    return having(sequent, premises, lambda s: premises[s.goal], trade)
 
 
 def needed(sequent: Sequent, budget: Budget) -> tuple[Term, ...]:
@@ -110,10 +130,7 @@ def piecewise_condition(sequent: Sequent) -> Term | None:
     """The condition on which the first innermost abs, max, min or `if` turns."""
     for atom in atoms(sequent.goal, *sequent.hypotheses):
         if atom.op in PIECEWISE:
-            condition = (
-                atom.args[0] if atom.op == "if" else atom.args[0] >= (ZERO if atom.op == "abs" else atom.args[1])
-            )
-            return condition
+            return atom.args[0] if atom.op == "if" else atom.args[0] >= (ZERO if atom.op == "abs" else atom.args[1])
     return None
 
 

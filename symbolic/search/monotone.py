@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 
-from attnproof.symbolic.functions import Eq, pi
+from attnproof.symbolic.functions import Eq, Max, Min, pi, where
 from attnproof.symbolic.kernel.calculus import derivative
 from attnproof.symbolic.kernel.smt import is_comparison
 from attnproof.symbolic.kernel.steps import Rejected, Sequent, Step
@@ -15,7 +15,7 @@ from attnproof.symbolic.search.cloud import Cloud
 from attnproof.symbolic.search.refine import side
 from attnproof.symbolic.search.shapes import TRANSCENDENTAL, atoms, factors, log_groups, numerator, roots, size
 from attnproof.symbolic.search.signs import Goal, guesser, likely_sign
-from attnproof.symbolic.search.tactics import Search, Tactic, by, having, only
+from attnproof.symbolic.search.tactics import Attempt, Search, Tactic, by, cases, having, only
 from attnproof.symbolic.terms import FALSE, ONE, ZERO, Term, number, substitute, variables
 
 MAX_PLANS = 3
@@ -29,6 +29,7 @@ class Plan:
     anchor: Term
     tight: bool  # Whether f seems to vanish at the anchor.
     cost: int
+    smaller: bool  # Whether the goal at the anchor is simpler than it was.
 
 
 def plans(goal: Goal) -> list[Plan]:
@@ -50,13 +51,15 @@ def plans(goal: Goal) -> list[Plan]:
             ]
             if fits:
                 anchor, tight = min(fits, key=lambda fit: not fit[1])
-                cost = slope_cost(goal, slope) + (0 if tight else 5 + 12 * (len(goal.core.free | anchor.free) - 1))
-                found.append(Plan(f, divisor, x, anchor, tight, cost))
+                start = 0 if tight else hardness(goal, substitute(f, {x: anchor}))
+                cost = hardness(goal, slope) + start
+                found.append(Plan(f, divisor, x, anchor, tight, cost, start < size(goal.core)))
     return sorted({(p.x, p.anchor, p.cost): p for p in reversed(found)}.values(), key=lambda plan: plan.cost)
 
 
-def slope_cost(goal: Goal, slope: Term) -> int:
-    normal = guesser(goal.points).scalar(slope)
+def hardness(goal: Goal, f: Term) -> int:
+    """The size of the factor of `f` whose sign looks hardest to find."""
+    normal = guesser(goal.points).scalar(f)
     return max((size(factor) for factor, k in factors(normal)[1] if k > 0 and k % 2), default=0)
 
 
@@ -94,7 +97,7 @@ def distinct(points: Cloud, terms: list[Term]) -> list[Term]:
 
 
 def _fits(points: Cloud, f: Term, x: Term, anchor: Term) -> bool | None:
-    """None if the samples show that f falls on the way from the anchor, or starts below 0; else whether it starts at 0."""
+    """None if f is seen to start below 0 at the anchor, or to fall on the way; else whether it starts at 0."""
     direction, slope = points.sign(x - anchor), derivative(f, x)
     if (direction * points.sign(slope) < 0).any():
         return None
@@ -113,10 +116,29 @@ def _fits(points: Cloud, f: Term, x: Term, anchor: Term) -> bool | None:
     return not (start > 0).any()
 
 
-def by_derivative(goal: Goal, found: list[Plan], search: Search) -> Iterator[Step | None]:
+def by_derivative(goal: Goal, found: list[Plan]) -> Iterator[Attempt]:
     for plan in found[:MAX_PLANS]:
         if plan.divisor == ONE or goal.sign(plan.divisor):
-            yield goal.through(plan.f, partial(_follow, plan=plan, points=goal.points, search=search))
+            yield partial(_through, goal, plan)
+
+
+def by_regions(goal: Goal) -> Iterator[Attempt]:
+    """Cases on which of two anchors is nearer, or on the side of a peak, where each case then has a plan."""
+    for x in variables(goal.core):
+        edges = distinct(goal.points, bounds(goal.sequent, x))
+        for f, _ in goal.variants(x)[:3] if edges else ():
+            turns = distinct(goal.points, turning_points(goal, derivative(f, x), x))
+            options = [(a >= b, pick(a, b)) for a, b in combinations([*edges, *turns], 2) for pick in (Max, Min)]
+            options += [(x >= turn, where(x >= turn, a, b)) for turn in turns for a, b in permutations(edges, 2)]
+            for condition, anchor in options:
+                divides = all(part.any() for part in goal.points.truth(condition))
+                if divides and _fits(goal.points, f, x, anchor) is not None:
+                    yield partial(cases, goal.sequent, condition)
+                    return
+
+
+def _through(goal: Goal, plan: Plan, search: Search) -> Step | None:
+    return goal.through(plan.f, partial(_follow, plan=plan, points=goal.points, search=search))
 
 
 def _follow(sequent: Sequent, plan: Plan, points: Cloud, search: Search) -> Step | None:
@@ -135,7 +157,9 @@ def _follow(sequent: Sequent, plan: Plan, points: Cloud, search: Search) -> Step
     def start(case: Sequent) -> Step | None:
         if case.goal.op == "and":
             return by(case, Step("open"), start, search.at(0))
-        return forget(case, [anchor], search) or (search.at(0)(case) if moving else None)
+        return forget(case, [anchor], search if plan.smaller else search.deeper) or (
+            search.at(0)(case) if moving else None
+        )
 
     def on_the_way(case: Sequent) -> Step | None:
         t = case.hypotheses[-1].args[0]

@@ -10,7 +10,7 @@ import numpy as np
 from attnproof.symbolic.kernel.calculus import MAX_BOXES, boxes, derivative
 from attnproof.symbolic.kernel.steps import Rejected, Sequent, Step
 from attnproof.symbolic.search.cloud import Array, Cloud, nowhere
-from attnproof.symbolic.search.monotone import anchors, bounds, slope_cost, turning_points
+from attnproof.symbolic.search.monotone import anchors, bounds, hardness, turning_points
 from attnproof.symbolic.search.refine import side
 from attnproof.symbolic.search.signs import Goal
 from attnproof.symbolic.search.tactics import Budget, Search, by
@@ -90,7 +90,7 @@ class Line:
     def cuts(self) -> Iterator[Fraction]:
         """Each has an awkward point on one side, and between them some variant of the goal is monotone."""
         slopes = [derivative(f, self.x) for f, _ in self.goal.variants(self.x)]
-        slopes.sort(key=partial(slope_cost, self.goal))
+        slopes.sort(key=partial(hardness, self.goal))
         for places, direction in self._rays():
             places = places[(self.low < places) & (places < self.high)]
             for slope in slopes:
@@ -119,8 +119,3 @@ def on_line(goal: Goal) -> Line | None:
         return Line(goal) if len(variables(goal.core)) == 1 else None
     except Rejected:  # It has no derivative.
         return None
-
-
-def by_cut(line: Line, search: Search) -> Step | None:
-    cut = next(line.cuts(), None)
-    return None if cut is None else by(line.goal.sequent, Step("cases", (line.x >= cut,)), search)

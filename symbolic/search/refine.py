@@ -23,7 +23,7 @@ from attnproof.symbolic.terms import ONE, ZERO, Term, number
 
 Use: TypeAlias = tuple[str, tuple[Term, ...]]  # The name of a fact, and its arguments.
 
-ROUNDS = 10
+LIGHT_WORK = 30_000
 FACTS_PER_ROUND = 4
 MAX_POINTS = 12
 SECONDS_PER_WORK = 2e-6  # z3 does not count all that it does, so each call also has a time limit.
@@ -164,7 +164,8 @@ def _loop(sequent: Sequent, budget: Budget, normaliser: Forms | None, uses: list
     uses += _definitions(present)
     points = _exponents(sequent, present, normaliser)
     tiers = _tiers(points, present, logs=not normaliser)
-    for _ in range(ROUNDS):
+    light = budget.work <= LIGHT_WORK
+    for _ in range(5 if light else 12):
         problem = posed(uses)
         if (answer := _ask(problem, "cells", budget)) == "unsat":
             return finish("cells")
@@ -177,7 +178,8 @@ def _loop(sequent: Sequent, budget: Budget, normaliser: Forms | None, uses: list
                 return None
             break
         uses += new[:FACTS_PER_ROUND]
-    engine = next((e for e in ("signs", "linear", "products") if _ask(posed(uses), e, budget) == "unsat"), None)
+    engines = ("signs", "linear", "products") if not light or not uses else ("signs",)
+    engine = next((e for e in engines if _ask(posed(uses), e, budget) == "unsat"), None)
     return finish(engine) if engine else None
 
 

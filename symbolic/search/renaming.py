@@ -12,7 +12,7 @@ from attnproof.symbolic.search.cloud import cloud
 from attnproof.symbolic.search.refine import side
 from attnproof.symbolic.search.shapes import INTERPRETED, TRANSCENDENTAL, atoms, factors, is_linear, roots, size
 from attnproof.symbolic.search.signs import Goal, guesser, likely_sign
-from attnproof.symbolic.search.tactics import Search, Tactic, by, having, without
+from attnproof.symbolic.search.tactics import Attempt, Search, by, having, without
 from attnproof.symbolic.terms import Term, fresh, integer, is_integer, real, substitute, variables
 
 MAX_CHANGES = 2
@@ -21,17 +21,17 @@ MAX_CHANGES = 2
 def renamed(sequent: Sequent, old: Term, kept: Callable[[Term], list[Term]], search: Search) -> Step | None:
     """Puts a new variable for a term, and keeps of their equality only what `kept` says of the variable."""
     name = fresh((integer if is_integer(old) else real)("u"), *sequent.terms)
-    return _change(sequent, name, old, old, name, kept(name), search, search)
+    return _change(sequent, name, old, old, name, kept(name), search)
 
 
 def _change(
-    sequent: Sequent, name: Term, value: Term, old: Term, new: Term, kept: list[Term], search: Search, then: Tactic
+    sequent: Sequent, name: Term, value: Term, old: Term, new: Term, kept: list[Term], search: Search
 ) -> Step | None:
     """With `name` for `value`, puts `new` for `old`."""
     quick = partial(side, budget=search.budget)
 
     def forget(case: Sequent) -> Step | None:
-        return without(case, [replaced(Eq(name, value), old, new)], then)
+        return without(case, [replaced(Eq(name, value), old, new)], search)
 
     def swap(case: Sequent) -> Step | None:
         return by(case, Step("replace", (old, new)), lambda s: quick(s) or _undo(s, name, value, search), forget)
@@ -67,7 +67,7 @@ def by_any_bound(sequent: Sequent, search: Search) -> Iterator[Step | None]:
                 yield renamed(sequent, atom, lambda u, atom=atom: [u >= arg for arg in atom.args] + [u >= 0], search)  # type: ignore[misc]
 
 
-def by_change(goal: Goal, search: Search, forced: bool = False) -> Iterator[Step | None]:
+def by_change(goal: Goal, forced: bool = False) -> Iterator[Attempt]:
     """Changes of variable that make the goal simpler; or, if `forced`, the one that brings infinity to 0."""
     name = fresh(real("u"), *goal.sequent.terms)
     options = []
@@ -83,11 +83,14 @@ def by_change(goal: Goal, search: Search, forced: bool = False) -> Iterator[Step
         if forced or gain > (0, 0):
             options.append(((-gain[0], size(hard)), value, x, guesser(points).scalar(inverse)))
     for _, value, x, inverse in sorted(options, key=lambda option: option[0])[:MAX_CHANGES]:
-        kept = [name > 0, name >= 0, name < 0, name <= 0]
-        then = search.deeper if forced else search
-        yield goal.through(
-            goal.core, partial(_change, name=name, value=value, old=x, new=inverse, kept=kept, search=search, then=then)
-        )
+        yield partial(_changed, goal, name, value, x, inverse, forced)
+
+
+def _changed(goal: Goal, name: Term, value: Term, x: Term, inverse: Term, forced: bool, search: Search) -> Step | None:
+    sign = likely_sign(goal.points, value)
+    kept = [sign * name > 0, sign * name >= 0] if sign else []
+    search = search.deeper if forced else search
+    return goal.through(goal.core, lambda s: _change(s, name, value, x, inverse, kept, search))
 
 
 def _roots(node: Term) -> int:

@@ -5,19 +5,20 @@ not, of which a proof can take `depth` in a row. Samples discard every subgoal t
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from attnproof.symbolic.errors import InputError
 from attnproof.symbolic.kernel.smt import is_comparison
 from attnproof.symbolic.kernel.steps import Rejected, Sequent, Step
-from attnproof.symbolic.search import cases, monotone, ranges, renaming, series, signs
+from attnproof.symbolic.search import cases, monotone, ranges, renaming, series, signs, tactics
 from attnproof.symbolic.search.cloud import cloud
-from attnproof.symbolic.search.refine import arithmetic, evaluate, forms, refine
+from attnproof.symbolic.search.refine import LIGHT_WORK, arithmetic, evaluate, forms, refine
 from attnproof.symbolic.search.shapes import is_algebraic
-from attnproof.symbolic.search.tactics import Budget, OutOfTime, Search, by, connected, first_of, only
+from attnproof.symbolic.search.tactics import Attempt, Budget, OutOfTime, Search, by, connected, first_of, in_turn, only
 from attnproof.symbolic.terms import FALSE
 
 # The depth and z3's work in each round. What one round has settled, the next does not try again.
-ROUNDS = ((0, 30_000), (1, 30_000), (2, 30_000), (4, 30_000), (4, 300_000), (7, 300_000), (7, 5_000_000))
+ROUNDS = ((0, 30_000), (3, 30_000), (5, 30_000), (5, 300_000), (8, 300_000), (8, 5_000_000))
 MAX_REMEMBERED = 1 << 14
 
 _proved: dict[Sequent, Step] = {}
@@ -66,7 +67,7 @@ def _attempts(sequent: Sequent, search: Search) -> Iterator[Step | None]:
         yield by(sequent, Step("split"), search)
     elif sequent.goal.op in ("and", "implies", "forall"):
         yield by(sequent, Step("open"), search)
-    elif (near := connected(sequent)) != sequent.hypotheses:
+    elif (near := series.usable(sequent, connected(sequent))) != sequent.hypotheses:
         yield only(sequent, near, search)
         yield arithmetic(sequent, budget, "signs")  # The other hypotheses may contradict each other.
     else:
@@ -85,14 +86,15 @@ def _simplified(sequent: Sequent, search: Search) -> Iterator[Step | None]:
     elif (normal := (form := forms(sequent, budget)).sequent(sequent)) != sequent:
         proof = search(normal)
         yield proof and form.step(sequent, proof)
-    elif better := cases.sharpened(sequent, budget):
+    elif better := cases.sharpened(sequent, search):
         yield cases.by_sharpening(sequent, better, search)
     elif unfolding := series.unfolding(sequent, budget):
         yield series.by_unfolding(sequent, *unfolding, search)
     elif series.series_in(*sequent.terms) or any(h.op == "forall" for h in sequent.hypotheses):
         yield from _structured(sequent, search)
     else:
-        yield refine(sequent, budget, normal=True)
+        if not budget.depth or cases.piecewise_condition(sequent) is None or budget.work > LIGHT_WORK:
+            yield refine(sequent, budget, normal=True)
         if budget.depth:
             yield from _plain(sequent, search)
 
@@ -130,6 +132,7 @@ def _structured(sequent: Sequent, search: Search) -> Iterator[Step | None]:
         yield by(sequent, Step("cases", (condition,)), search)
     yield from series.by_terms(sequent, search.deeper, informed)
     yield from series.by_induction(sequent, search)
+    yield from series.by_closed_forms(sequent, search, informed)
     yield from series.by_one_term(sequent, search.deeper)
 
 
@@ -141,7 +144,7 @@ def _plain(sequent: Sequent, search: Search) -> Iterator[Step | None]:
         return
     if goal != FALSE and (kept := cases.needed(sequent, budget)) != sequent.hypotheses:
         yield only(sequent, kept, search)
-        if budget.work == ROUNDS[0][1]:
+        if budget.work == LIGHT_WORK:
             return
     yield from renaming.by_any_bound(sequent, search)
     if (condition := cases.piecewise_condition(sequent)) is not None:
@@ -151,30 +154,36 @@ def _plain(sequent: Sequent, search: Search) -> Iterator[Step | None]:
     if not is_comparison(goal) or goal.op in ("==", "!="):
         yield from cases.by_connective(sequent, search)
     elif cloud(sequent.hypotheses).size:
-        yield from _inequality(signs.Goal(sequent, budget), search)
+        yield _inequality(signs.Goal(sequent, budget), search)
     yield cases.by_alternatives(sequent, search)
     yield from series.by_induction(sequent, search.deeper)
     if budget.depth > 1:
         yield from ranges.by_values(sequent, search.at(2) if budget.depth > 2 else search)
 
 
-def _inequality(goal: signs.Goal, search: Search) -> Iterator[Step | None]:
+def _inequality(goal: signs.Goal, search: Search) -> Step | None:
     if not goal.core.free:
-        yield goal.through(goal.core, search)
-        return
-    yield signs.by_factors(goal, search)
-    yield from renaming.by_change(goal, search)
+        return goal.through(goal.core, search)
     line = ranges.on_line(goal)
-    if line and not line.tight:
-        yield goal.through(goal.core, lambda s: ranges.by_enclosure(s, search.budget))
-    yield from signs.by_logarithms(goal, search)
+
+    def enclosed() -> Step | None:
+        return goal.through(goal.core, lambda s: ranges.by_enclosure(s, search.budget))
+
+    if line and not line.tight and (proof := enclosed()):
+        return proof
+    return in_turn(_moves(goal, line), search) or (None if line else enclosed())
+
+
+def _moves(goal: signs.Goal, line: ranges.Line | None) -> Iterator[Attempt]:
+    yield from signs.by_factors(goal)
+    yield from renaming.by_change(goal)
+    yield from signs.by_logarithms(goal)
     plans = monotone.plans(goal)
-    yield from monotone.by_derivative(goal, plans, search)
-    yield from signs.by_exponentials(goal, search)
-    if line:
-        yield ranges.by_cut(line, search.deeper if plans else search)
-    else:
-        yield goal.through(goal.core, lambda s: ranges.by_enclosure(s, search.budget))
-    yield signs.by_divisor_sign(goal, search)
-    if not plans:
-        yield from renaming.by_change(goal, search, forced=True)
+    yield from monotone.by_derivative(goal, plans)
+    if line and (cut := next(line.cuts(), None)) is not None:
+        yield partial(tactics.cases, goal.sequent, line.x >= cut)
+    yield from signs.by_exponentials(goal)
+    if not line:
+        yield from monotone.by_regions(goal)
+    yield from signs.by_divisor_sign(goal)
+    yield from renaming.by_change(goal, forced=True)

@@ -1,12 +1,13 @@
 """Finite sums and products, hypotheses about all values, and induction."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import permutations
 
-from attnproof.symbolic.functions import Eq, Sum
+from attnproof.symbolic.functions import Eq, Sum, log
 from attnproof.symbolic.kernel.algebra import canonical, total
+from attnproof.symbolic.kernel.calculus import derivative
 from attnproof.symbolic.kernel.check import reduce
 from attnproof.symbolic.kernel.normal import Normaliser
 from attnproof.symbolic.kernel.scalar import replaced
@@ -14,16 +15,25 @@ from attnproof.symbolic.kernel.smt import is_comparison
 from attnproof.symbolic.kernel.steps import Rejected, Sequent, Step
 from attnproof.symbolic.kernel.sums import is_series, unfolded
 from attnproof.symbolic.search.instances import instances
-from attnproof.symbolic.search.refine import side
-from attnproof.symbolic.search.shapes import atoms, numerator, powers_of, roots
-from attnproof.symbolic.search.tactics import Budget, Search, Tactic, by, portable, via
-from attnproof.symbolic.terms import ZERO, Term, call, fresh, is_integer, variables
+from attnproof.symbolic.search.refine import forms, side
+from attnproof.symbolic.search.shapes import INTERPRETED, PIECEWISE, atoms, numerator, powers_of, roots
+from attnproof.symbolic.search.tactics import Budget, Search, Tactic, by, first_of, having, portable, via
+from attnproof.symbolic.terms import ONE, ZERO, Term, call, fresh, is_integer, number, substitute, subterms, variables
 
 MAX_UNROLLED = 30
 
 
 def series_in(*roots: Term) -> list[Term]:
     return [atom for atom in atoms(*roots) if is_series(atom)]
+
+
+def usable(sequent: Sequent, hypotheses: tuple[Term, ...]) -> tuple[Term, ...]:
+    """Less the `forall` hypotheses of which no instance would ever be taken."""
+
+    def triggered(h: Term) -> bool:
+        return any(part.op in ("apply", "entry") for part in subterms(h)) or h.args[0].args[0] in sequent.goal.free
+
+    return tuple(h for h in hypotheses if h.op != "forall" or triggered(h))
 
 
 def _gap(a: Term, b: Term) -> float:
@@ -165,6 +175,64 @@ def by_induction(sequent: Sequent, search: Search) -> Iterator[Step | None]:
             yield by(sequent, Step("induction", (n, base)), quick, search)
         if not bases and (found := series_in(sequent.goal)):
             yield by(sequent, Step("cases", (found[0].args[0] <= found[0].args[1],)), search)
+
+
+def by_closed_forms(sequent: Sequent, search: Search, then: Tactic) -> Iterator[Step | None]:
+    """Proves a formula or a bound for each sum by induction, where the goal itself is too weak to carry one."""
+    found = [series for series in series_in(sequent.goal) if series.op == "sum"]
+    if not found or series_in(*sequent.hypotheses):
+        return
+    nonempty = found[0].args[0] <= found[0].args[1]
+    if not side(sequent.showing(nonempty), search.budget):
+        yield by(sequent, Step("cases", (nonempty,)), search)
+        return
+
+    def induct(case: Sequent) -> Step | None:
+        return first_of(by_induction(case, search.deeper))
+
+    def normal(case: Sequent) -> Step | None:
+        form = forms(case, search.budget)
+        proof = induct(form.sequent(case))
+        return proof and form.step(case, proof)
+
+    if wanted := [lemma for series in found for lemma in _closed_forms(series)]:
+        yield having(sequent, wanted, normal, then)
+
+
+def _closed_forms(series: Term) -> Iterator[Term]:
+    """Guesses: the value of a geometric or polynomial sum, and the integral bounds on a sum of powers."""
+    first, last, function = series.args
+    k = fresh(function.args[0], series)
+    body, normal = call(function, k), Normaliser(lambda condition: True).scalar
+    if not all(atom.op in INTERPRETED for atom in atoms(body)):
+        return
+    if k not in (ratio := normal(call(function, k + 1) / body)).free:
+        yield Eq((ratio - 1) * series, ratio * call(function, last) - call(function, first))
+    elif atoms(body) == [k] and canonical(body).op in ("integer", "pow") and max(powers_of(body, k)) > 0:
+        # Newton's forward differences.
+        parts, difference, binomial = [], body, ONE
+        for j in range(max(powers_of(body, k)) + 1):
+            binomial = binomial * (last - first + 1 - j) / (j + 1)
+            parts.append(binomial * substitute(difference, {k: first}))
+            difference = canonical(substitute(difference, {k: k + 1}) - difference)
+        yield Eq(series, total(parts))
+    elif (integral := _integral(body, k, normal)) is not None:
+        area = substitute(integral, {k: last}) - substitute(integral, {k: first})
+        for end in (first, last):
+            yield from (series <= area + call(function, end), series >= area + call(function, end))
+
+
+def _integral(body: Term, k: Term, normal: Callable[[Term], Term]) -> Term | None:
+    """An antiderivative of c*(k + b)^p, for which f/f' is (k + b)/p; or of log(k)."""
+    if body == log(k):
+        return k * log(k) - k
+    if any(atom.op in (*PIECEWISE, "floor", "ceiling") for atom in atoms(body)):
+        return None
+    line = normal(body / derivative(body, k))
+    p = normal(1 / derivative(line, k))
+    if k in p.free:
+        return None
+    return body * line * p * (log(line * p) if p == number(-1) else 1 / (p + 1))
 
 
 def _is_sign(h: Term) -> bool:

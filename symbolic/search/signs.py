@@ -19,8 +19,8 @@ from attnproof.symbolic.search.shapes import (
     primitive,
     size,
 )
-from attnproof.symbolic.search.tactics import Budget, Search, Tactic, by, first_of, having, only, via
-from attnproof.symbolic.terms import ONE, ZERO, Term, number
+from attnproof.symbolic.search.tactics import Attempt, Budget, Search, Tactic, by, cases, having, only, via
+from attnproof.symbolic.terms import ONE, ZERO, Term
 
 MAX_DIVISORS = 6
 
@@ -115,20 +115,22 @@ class Goal:
         return list(found.items())
 
 
-def by_factors(goal: Goal, search: Search) -> Step | None:
+def by_factors(goal: Goal) -> Iterator[Attempt]:
     """With several hard factors, settles the sign of the simplest, or takes cases on it."""
     if len(set(goal.hard)) < 2:
-        return None
+        return
     factor = goal.hard[0]
-    if sign := likely_sign(goal.points, factor):
-        signed = canonical(sign * factor)
-        attempts = (
-            via(goal.sequent, lemma, search, search)
-            for lemma in dict.fromkeys((signed > 0, goal.relation(signed)))
-            if lemma not in goal.sequent.hypotheses
-        )
-        return first_of(attempts)
-    return by_sign(goal.sequent, factor, search)
+    if not (sign := likely_sign(goal.points, factor)):
+        yield partial(by_sign, goal.sequent, factor)
+        return
+    signed = canonical(sign * factor)
+    for lemma in dict.fromkeys((goal.relation(signed), signed > 0)):
+        if lemma not in goal.sequent.hypotheses:
+            yield partial(with_lemma, goal.sequent, lemma)
+
+
+def with_lemma(sequent: Sequent, lemma: Term, search: Search) -> Step | None:
+    return via(sequent, lemma, search, search)
 
 
 def by_sign(sequent: Sequent, node: Term, search: Tactic) -> Step | None:
@@ -140,16 +142,16 @@ def by_sign(sequent: Sequent, node: Term, search: Tactic) -> Step | None:
     return by(sequent, Step("cases", (node > 0,)), search, rest)
 
 
-def by_divisor_sign(goal: Goal, search: Search) -> Step | None:
+def by_divisor_sign(goal: Goal) -> Iterator[Attempt]:
     """Cases on the sign of a logarithm's coefficient, so that each case can divide by it."""
     for coefficient, logs in log_groups(goal.core):
         for factor, _ in factors(coefficient)[1] if logs.free else ():
             if factor.free and not goal.sign(factor):
-                return by_sign(goal.sequent, factor, search.deeper)
-    return None
+                yield partial(by_sign, goal.sequent, factor)
+                return
 
 
-def _compared(goal: Goal, u: Term, v: Term, lemma: Term, how: Tactic) -> Step | None:
+def _compared(goal: Goal, u: Term, v: Term, lemma: Term, search: Search) -> Step | None:
     """The goal from a lemma, where one of them compares u with v and the other exp(u) with exp(v)."""
 
     def close(sequent: Sequent) -> Step | None:
@@ -160,10 +162,10 @@ def _compared(goal: Goal, u: Term, v: Term, lemma: Term, how: Tactic) -> Step | 
         proof = close(form.sequent(sequent))
         return proof and form.step(sequent, proof)
 
-    return goal.through(goal.core, lambda s: via(s, goal.relation(lemma), how, normal))
+    return goal.through(goal.core, lambda s: via(s, goal.relation(lemma), search.deeper, normal))
 
 
-def by_logarithms(goal: Goal, search: Search) -> Iterator[Step | None]:
+def by_logarithms(goal: Goal) -> Iterator[Attempt]:
     """Compares the logarithms of the two sides, where an exponent is too tangled for derivatives to clear."""
     groups = by_exponent(goal.core)
     tangled = sorted((u for u in groups if u.free and not is_linear(u)), key=size, reverse=True)
@@ -175,16 +177,16 @@ def by_logarithms(goal: Goal, search: Search) -> Iterator[Step | None]:
         )
         if goal.sign(rest) > 0:
             u, v = exponent + log(sign * groups[exponent]), log(rest)
-            yield _compared(goal, u, v, sign * (u - v), search.deeper)
+            yield partial(_compared, goal, u, v, sign * (u - v))
         elif goal.points.refutes(rest > 0) and goal.points.refutes(rest <= 0):
-            yield by(goal.sequent, Step("cases", (rest > 0,)), search, search.at(0))
+            yield partial(cases, goal.sequent, rest > 0)
 
 
-def by_exponentials(goal: Goal, search: Search) -> Iterator[Step | None]:
+def by_exponentials(goal: Goal) -> Iterator[Attempt]:
     """Compares the exponentials of the two sides, where that removes every logarithm."""
     for coefficient, logs in log_groups(goal.core):
         if logs.free and (sign := goal.sign(coefficient)):
             u = guesser(goal.points).scalar(goal.core / coefficient)
             lemma = sign * (exp(u) - 1)
             if not any(atom.op == "log" and atom.free for atom in atoms(guesser(goal.points).scalar(lemma))):
-                yield _compared(goal, u, number(0), lemma, search.deeper)
+                yield partial(_compared, goal, u, ZERO, lemma)

@@ -50,6 +50,21 @@ class Search:
         return self.at(self.budget.depth - 1)
 
 
+Attempt: TypeAlias = Callable[[Search], Step | None]
+
+
+def in_turn(attempts: Iterable[Attempt], search: Search) -> Step | None:
+    """The first attempt that succeeds. Each gets less depth than the last, since the best guess is usually right."""
+    for depth, attempt in zip(range(search.budget.depth, 0, -1), attempts, strict=False):
+        if proof := attempt(search.at(depth)):
+            return proof
+    return None
+
+
+def cases(sequent: Sequent, condition: Term, search: Tactic) -> Step | None:
+    return by(sequent, Step("cases", (condition,)), search)
+
+
 def by(sequent: Sequent, step: Step, *tactics: Tactic, first: Sequence[int] = ()) -> Step | None:
     """Takes the step, and proves each subgoal by its tactic; the last tactic takes all that remain."""
     try:
