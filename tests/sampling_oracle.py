@@ -32,7 +32,10 @@ def parsed(text):
 
 
 class Oracle:
-    def __init__(self, digits):
+    """With `ties`, a number that is zero to half the digits counts as zero, where it would otherwise be `Unsure`."""
+
+    def __init__(self, digits, ties=False):
+        self.ties = ties
         self.mp = mpmath.MPContext()
         self.mp.dps = digits
         self.huge, self.tiny = self.mp.mpf(10) ** (digits // 5), self.mp.mpf(10) ** -(digits // 2)
@@ -55,6 +58,8 @@ class Oracle:
         found = self.compute(node, point)
         if not isinstance(found, Fraction | bool) and abs(found) > self.huge:
             raise Unsure
+        if self.ties and not isinstance(found, Fraction | bool) and abs(found - self.mp.nint(found)) < self.tiny:
+            return Fraction(int(self.mp.nint(found)))
         return found
 
     def compute(self, node, point):
@@ -92,6 +97,8 @@ class Oracle:
 
     def sign(self, x):
         if not isinstance(x, Fraction) and abs(x) < self.tiny:
+            if self.ties:
+                return 0
             raise Unsure
         return (x > 0) - (x < 0)
 

@@ -16,7 +16,7 @@ from sampling_oracle import Oracle, Undefined, Unsure
 
 COUNT = int(os.environ.get("ATTNPROOF_STATEMENTS", "40"))
 SEED = int(os.environ.get("ATTNPROOF_SEED", "0"))
-SAMPLER, REFEREES = Oracle(120), (Oracle(300), Oracle(6000))
+SAMPLER, REFEREES = Oracle(120), (Oracle(300), Oracle(6000), Oracle(6000, ties=True))
 LANDMARKS = [Fraction(k, 6) for k in (0, 6, -6, 12, -12, 3, -3, 2, 9, -9, 18, -18, 24)]
 
 
@@ -61,6 +61,8 @@ def audit(problem, answer):
             return "an integer variable has a fraction"
         if (found := oracle.judge(problem, point)) != "unsure":
             right = found == {"refuted": "false", "undefined": "undefined"}[verdict]
+            if oracle.ties:  # It may have taken a tiny number for zero.
+                return "a tie confirmed" if right else "unconfirmed"
             return "confirmed" if right else f"{verdict}, but {found} at the witness {answer['witness']}"
     return "unconfirmed"
 
