@@ -102,7 +102,7 @@ def prepared(node: Term) -> Term:
     op = node.op
     if op in ("add", "mul", "neg", "div"):
         return Term(op, tuple(map(prepared, node.args)))
-    args = tuple(map(canonical, node.args))
+    args = tuple(_renamed(arg, *node.args[:-1]) if arg.op == "lambda" else canonical(arg) for arg in node.args)
     values = [arg.value for arg in args if arg.op == "number"]
     if op == "pow" and args[1] in (ZERO, ONE):
         return power(args[0], int(args[1].value))
@@ -131,19 +131,19 @@ def _linear_sum(first: Term, last: Term, function: Term) -> Term:
     for monomial, scale in coefficients(body).items():
         factors = monomial.args if monomial.op == "mul" else (monomial,)
         if moving := [factor for factor in factors if index in factor.free]:
-            summed = Term("sum", (first, last, canonical(Term("lambda", (index, product(moving))))))
+            summed = Term("sum", (first, last, _renamed(Term("lambda", (index, product(moving))), first, last)))
         else:
             summed = prepared(Term("max", (last - first + 1, ZERO)))
         parts.append(product([number(scale), *(factor for factor in factors if index not in factor.free), summed]))
     return total(parts)
 
 
-def _renamed(function: Term) -> Term:
-    """The lambda, with the first names of `_1`, `_2`, ... that are not free in it."""
+def _renamed(function: Term, *limits: Term) -> Term:
+    """The lambda, with the first names of `_1`, `_2`, ... that are free neither in it nor in its limits."""
     bound = function.args[:-1]
     if any(variable.kind != "scalar" for variable in bound):
         return function
-    taken = {variable.value for variable in function.free}
+    taken = {variable.value for part in (function, *limits) for variable in part.free}
     names = (name for k in count(1) if (name := f"_{k}") not in taken)
     renamed = [Term(variable.op, (), next(names)) for variable in bound]
     return Term("lambda", (*renamed, canonical(call(function, *renamed))))

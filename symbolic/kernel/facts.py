@@ -89,8 +89,8 @@ FACTS = {
     "pythagoras": Fact("sin^2 + cos^2 is 1", lambda x: Eq(sin(x) ** 2 + cos(x) ** 2, 1)),
     "sin-positive": Fact("sin is positive between 0 and pi", lambda x: implies((x > 0) & (x < pi), sin(x) > 0)),
     "half-turns": Fact(
-        "the values of sin and cos at multiples of pi",
-        lambda n: implies(_whole(n), all_of(Eq(sin(n * pi), 0), Eq(cos(2 * n * pi), 1), Eq(sin(pi / 2), 1))),
+        "the values of sin at multiples of pi and at pi/2",
+        lambda n: implies(_whole(n), Eq(sin(n * pi), 0) & Eq(sin(pi / 2), 1)),
     ),
     "sin-taylor": Fact("Taylor's theorem for sin", lambda x, n: _lagrange(sin(x), (0, 1, 0, -1), x, _order(n))),
     "cos-taylor": Fact("Taylor's theorem for cos", lambda x, n: _lagrange(cos(x), (1, 0, -1, 0), x, _order(n))),

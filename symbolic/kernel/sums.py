@@ -2,7 +2,7 @@
 
 from attnproof.symbolic.functions import all_of, over
 from attnproof.symbolic.kernel.steps import Rejected, Sequent, Step
-from attnproof.symbolic.terms import ONE, ZERO, Term, call, fresh, is_integer
+from attnproof.symbolic.terms import ONE, ZERO, Term, call, fresh, integer, is_integer
 
 
 def is_series(node: Term) -> bool:
@@ -59,7 +59,7 @@ def termwise(sequent: Sequent, step: Step) -> list[Sequent]:
     if right != ZERO and (right.op, right.args[:2]) != (left.op, left.args[:2]):
         raise Rejected("the right side must be 0, or a series of the same kind over the same range")
     first, last, function = left.args
-    k = fresh(function.args[0], *sequent.terms)
+    k = fresh(integer("k"), *sequent.terms)
     other = ZERO if right == ZERO else call(right.args[2], k)
     each = Term(goal.op, (call(function, k), other))
     if left.op == "product" and goal.op != "==" and right != ZERO:

@@ -8,6 +8,7 @@ import numpy as np
 from attnproof.symbolic.functions import Eq, Ne, any_of
 from attnproof.symbolic.kernel.algebra import Ring, canonical, coefficients, prepared
 from attnproof.symbolic.kernel.facts import instance
+from attnproof.symbolic.kernel.logic import conjuncts
 from attnproof.symbolic.kernel.normal import is_positive, root_degree
 from attnproof.symbolic.kernel.scalar import replaced
 from attnproof.symbolic.kernel.smt import comparisons, is_comparison
@@ -52,6 +53,11 @@ def sharpened(sequent: Sequent, search: Search) -> dict[Term, list[Term]]:
             better[h] = [whole]
         elif f is not None and h.op == ">=" and (canonical(-f) >= 0) in sequent.hypotheses:
             better[h] = [] if Eq(f, 0) in sequent.hypotheses else [Eq(primitive(f)[1], 0)]
+        elif h.op == "not" and h.args[0].op in ("and", "or"):
+            opposites = tuple(~part for part in h.args[0].args)
+            better[h] = [Term("or", opposites)] if h.args[0].op == "and" else list(opposites)
+        elif h.op == "implies" and FALSE in conjuncts(h.args[0]):
+            better[h] = []
         elif h.op == "implies" and _premise(sequent, h, search):
             better[h] = [h.args[1]]
         elif h.op == "or" and any(part in sequent.hypotheses or part == TRUE for part in h.args):
@@ -100,7 +106,7 @@ def by_sharpening(sequent: Sequent, better: dict[Term, list[Term]], search: Sear
         return arithmetic(case, search.budget, "signs") or side(case, search.budget)
 
     lemmas = [lemma for parts in better.values() for lemma in parts]
-    premises = {h.args[0]: _premise(sequent, h, search) for h in better if h.op == "implies"}
+    premises = {h.args[0]: _premise(sequent, h, search) for h in better if h.op == "implies" and better[h]}
 
     def trade(case: Sequent) -> Step | None:
         return having(case, lemmas, how, lambda s: only(s, kept(s), search))
@@ -126,11 +132,12 @@ def needed(sequent: Sequent, budget: Budget) -> tuple[Term, ...]:
     return kept
 
 
-def piecewise_condition(sequent: Sequent) -> Term | None:
-    """The condition on which the first innermost abs, max, min or `if` turns."""
+def piecewise_condition(sequent: Sequent, ops: tuple[str, ...] = PIECEWISE) -> Term | None:
+    """The condition on which the first innermost abs, max, min or `if` of a normal form turns."""
     for atom in atoms(sequent.goal, *sequent.hypotheses):
-        if atom.op in PIECEWISE:
-            return atom.args[0] if atom.op == "if" else atom.args[0] >= (ZERO if atom.op == "abs" else atom.args[1])
+        if atom.op in ops:
+            x = atom.args[0]
+            return x if atom.op == "if" else x >= (ZERO if atom.op == "abs" else atom.args[1])
     return None
 
 
@@ -144,7 +151,7 @@ def by_domain(sequent: Sequent, search: Search) -> Iterator[Step | None]:
     wanted += [Ne(a.args[1], 0) for a in Ring(relations).atoms if a.op == "div"]
     for condition in dict.fromkeys(wanted):
         value = condition.args[0]
-        if not value.free or is_positive(value) or holds(condition):
+        if is_positive(value) or holds(condition):
             continue
         if holds(value < 0):
             yield from _negative_base(sequent, [a for a in inside if a.op == "pow" and a.args[0] == value], search)

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from flint import ctx, fmpq
 
 from attnproof.symbolic.functions import exp, log, pi
-from attnproof.symbolic.kernel.algebra import Ring, canonical, coefficients, is_arithmetic, prepared, rational
+from attnproof.symbolic.kernel.algebra import Ring, canonical, coefficients, is_arithmetic, prepared, product, rational
 from attnproof.symbolic.kernel.balls import span
 from attnproof.symbolic.kernel.facts import instance
 from attnproof.symbolic.kernel.normal import Normaliser, root_degree
@@ -18,8 +18,8 @@ from attnproof.symbolic.kernel.smt import Query, comparisons, difference, is_com
 from attnproof.symbolic.kernel.steps import Sequent, Step
 from attnproof.symbolic.search.cloud import cloud
 from attnproof.symbolic.search.shapes import atoms, is_algebraic, log_groups
-from attnproof.symbolic.search.tactics import Budget, by, connected, first_of, having, portable
-from attnproof.symbolic.terms import ONE, ZERO, Term, number
+from attnproof.symbolic.search.tactics import Budget, Tactic, by, connected, first_of, having, portable
+from attnproof.symbolic.terms import ONE, ZERO, Term, is_integer, number
 
 Use: TypeAlias = tuple[str, tuple[Term, ...]]  # The name of a fact, and its arguments.
 
@@ -51,6 +51,15 @@ def _ask(sequent: Sequent, engine: str, budget: Budget) -> str:
 
 def arithmetic(sequent: Sequent, budget: Budget, *engines: str) -> Step | None:
     return first_of(Step("arithmetic", names=(e,)) for e in engines if _ask(sequent, e, budget) == "unsat")
+
+
+def linearly(sequent: Sequent, budget: Budget) -> Step | None:
+    """By linear arithmetic on monomials, which is quick whatever their size."""
+    if proof := arithmetic(sequent, budget, "signs"):
+        return proof
+    cleared = query(sequent, "signs").ring
+    divides = any(cleared.divisors(difference(relation)) for part in sequent.terms for relation in comparisons(part))
+    return arithmetic(sequent, budget, "linear") if divides else None
 
 
 def evaluate(sequent: Sequent) -> Step | None:
@@ -114,17 +123,22 @@ def forms(sequent: Sequent, budget: Budget) -> Forms:
     return found
 
 
+def normalised(sequent: Sequent, budget: Budget, then: Tactic) -> Step | None:
+    """Goes on with the normal form."""
+    form = forms(sequent, budget)
+    normal = form.sequent(sequent)
+    proof = then(normal)
+    return proof if proof is None or normal == sequent else form.step(sequent, proof)
+
+
 def refine(sequent: Sequent, budget: Budget, normal: bool = False, start: Sequence[Use] = ()) -> Step | None:
     """With `normal`, the facts are put in normal form, so that those about exp serve for log too."""
-    if not start and (proof := arithmetic(sequent, budget, "signs")):
+    if not start and (proof := linearly(sequent, budget)):
         return proof
-    bounds = [_enclosed(atom) for atom in atoms(*sequent.terms) if not atom.free and atom.op not in ("sqrt", "apply")]
+    constants = [atom for atom in atoms(*sequent.terms) if not atom.free and atom.op != "sqrt"]
+    bounds = [bound for bound in map(_enclosed, constants) if bound is not None]
     normaliser = forms(sequent, budget) if normal else None
-    return having(sequent, filter(_is_term, bounds), evaluate, lambda s: _loop(s, budget, normaliser, list(start)))
-
-
-def _is_term(node: Term | None) -> bool:
-    return node is not None
+    return having(sequent, bounds, evaluate, lambda s: _loop(s, budget, normaliser, list(start)))
 
 
 @lru_cache(maxsize=1 << 10)
@@ -235,7 +249,10 @@ def _tiers(points: Sequence[Term], present: Sequence[Term], logs: bool) -> list[
     for x in arguments("sin", "cos"):
         turns = [x, canonical(x + pi / 2)] if Term("cos", (x,)) in present else [x]
         tiers[2] += [("sin-positive", (angle,)) for angle in turns]
-        tiers[2] += [("half-turns", (ONE,))] if len(turns) > 1 and logs else []
+        multiples = [m.args for m in coefficients(x) if m.op == "mul" and pi in m.args]
+        whole = [n for n in (product(f for f in args if f != pi) for args in multiples) if is_integer(n)]
+        tiers[0] += [("half-turns", (n,)) for n in whole]
+        tiers[4] += [("half-turns", (ONE,))] if pi in coefficients(x) else []
         for op, orders in (("sin", (1, 3, 5, 7)), ("cos", (2, 4, 6, 8))):
             for tier, order in enumerate(orders if Term(op, (x,)) in present else (), 3):
                 tiers[tier].append((f"{op}-taylor", (x, number(order))))

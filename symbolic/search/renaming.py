@@ -10,28 +10,30 @@ from attnproof.symbolic.kernel.scalar import replaced
 from attnproof.symbolic.kernel.steps import Sequent, Step
 from attnproof.symbolic.search.cloud import cloud
 from attnproof.symbolic.search.refine import side
-from attnproof.symbolic.search.shapes import INTERPRETED, TRANSCENDENTAL, atoms, factors, is_linear, roots, size
+from attnproof.symbolic.search.shapes import PIECEWISE, SMOOTH, TRANSCENDENTAL, atoms, factors, is_linear, roots, size
 from attnproof.symbolic.search.signs import Goal, guesser, likely_sign
-from attnproof.symbolic.search.tactics import Attempt, Search, by, having, without
-from attnproof.symbolic.terms import Term, fresh, integer, is_integer, real, substitute, variables
+from attnproof.symbolic.search.tactics import Attempt, Search, Tactic, by, having, without
+from attnproof.symbolic.terms import Term, fresh, integer, is_integer, real, substitute, subterms, variables
 
 MAX_CHANGES = 2
 
 
-def renamed(sequent: Sequent, old: Term, kept: Callable[[Term], list[Term]], search: Search) -> Step | None:
+def renamed(
+    sequent: Sequent, old: Term, kept: Callable[[Term], list[Term]], search: Search, then: Tactic
+) -> Step | None:
     """Puts a new variable for a term, and keeps of their equality only what `kept` says of the variable."""
     name = fresh((integer if is_integer(old) else real)("u"), *sequent.terms)
-    return _change(sequent, name, old, old, name, kept(name), search)
+    return _change(sequent, name, old, old, name, kept(name), search, then)
 
 
 def _change(
-    sequent: Sequent, name: Term, value: Term, old: Term, new: Term, kept: list[Term], search: Search
+    sequent: Sequent, name: Term, value: Term, old: Term, new: Term, kept: list[Term], search: Search, then: Tactic
 ) -> Step | None:
     """With `name` for `value`, puts `new` for `old`."""
     quick = partial(side, budget=search.budget)
 
     def forget(case: Sequent) -> Step | None:
-        return without(case, [replaced(Eq(name, value), old, new)], search)
+        return without(case, [replaced(Eq(name, value), old, new)], then)
 
     def swap(case: Sequent) -> Step | None:
         return by(case, Step("replace", (old, new)), lambda s: quick(s) or _undo(s, name, value, search), forget)
@@ -44,17 +46,26 @@ def _undo(sequent: Sequent, name: Term, value: Term, search: Search) -> Step | N
 
 
 def opaque_atom(sequent: Sequent) -> Term | None:
-    """An atom that samples and derivatives cannot see into."""
-    found = (a for a in reversed(atoms(*sequent.terms)) if a.op not in INTERPRETED or a.op in ("floor", "ceiling"))
-    return next(found, None)
+    """An outermost atom that samples and derivatives cannot see into."""
+    return next((a for a in reversed(atoms(*sequent.terms)) if a.op not in SMOOTH and a.op not in PIECEWISE), None)
 
 
-def by_naming(sequent: Sequent, atom: Term, search: Search) -> Step | None:
+def by_naming(sequent: Sequent, search: Search) -> Step | None:
+    """Makes a variable of each opaque atom of a normal form."""
+    if (atom := opaque_atom(sequent)) is None:
+        return search(sequent)
+
     def kept(u: Term) -> list[Term]:
-        x = atom.args[0] if atom.args else atom
-        return {"floor": lambda: [u <= x, u + 1 > x], "ceiling": lambda: [u >= x, u - 1 < x]}.get(atom.op, list)()
+        x = atom.args[0]
+        return [u <= x, u + 1 > x] if atom.op == "floor" else [u >= x, u - 1 < x] if atom.op == "ceiling" else []
 
-    return renamed(sequent, atom, kept, search)
+    def rest(case: Sequent) -> Step | None:
+        following = opaque_atom(case)
+        if following is not None and following not in subterms(*case.terms):  # A new name has changed its spelling.
+            return search(case)
+        return None if following == atom else by_naming(case, search)
+
+    return renamed(sequent, atom, kept, search, rest)
 
 
 def by_any_bound(sequent: Sequent, search: Search) -> Iterator[Step | None]:
@@ -64,7 +75,11 @@ def by_any_bound(sequent: Sequent, search: Search) -> Iterator[Step | None]:
         if atom.op == "max" and any(arg.op == "abs" for arg in atom.args):
             larger = replaced(sequent.goal, atom, atom + abs(real("slack ")))
             if larger != sequent.goal and not points.refutes(larger):
-                yield renamed(sequent, atom, lambda u, atom=atom: [u >= arg for arg in atom.args] + [u >= 0], search)  # type: ignore[misc]
+                yield renamed(sequent, atom, partial(_above, atom), search, search)
+
+
+def _above(maximum: Term, name: Term) -> list[Term]:
+    return [name >= 0, *(name >= arg for arg in maximum.args)]
 
 
 def by_change(goal: Goal, forced: bool = False) -> Iterator[Attempt]:
@@ -90,7 +105,7 @@ def _changed(goal: Goal, name: Term, value: Term, x: Term, inverse: Term, forced
     sign = likely_sign(goal.points, value)
     kept = [sign * name > 0, sign * name >= 0] if sign else []
     search = search.deeper if forced else search
-    return goal.through(goal.core, lambda s: _change(s, name, value, x, inverse, kept, search))
+    return goal.through(goal.core, lambda s: _change(s, name, value, x, inverse, kept, search, search))
 
 
 def _roots(node: Term) -> int:

@@ -12,7 +12,7 @@ from attnproof.symbolic.kernel.smt import is_comparison
 from attnproof.symbolic.kernel.steps import Rejected, Sequent, Step
 from attnproof.symbolic.search import cases, monotone, ranges, renaming, series, signs, tactics
 from attnproof.symbolic.search.cloud import cloud
-from attnproof.symbolic.search.refine import LIGHT_WORK, arithmetic, evaluate, forms, refine
+from attnproof.symbolic.search.refine import LIGHT_WORK, arithmetic, evaluate, forms, linearly, normalised, refine
 from attnproof.symbolic.search.shapes import is_algebraic
 from attnproof.symbolic.search.tactics import Attempt, Budget, OutOfTime, Search, by, connected, first_of, in_turn, only
 from attnproof.symbolic.terms import FALSE
@@ -71,10 +71,10 @@ def _attempts(sequent: Sequent, search: Search) -> Iterator[Step | None]:
         yield only(sequent, near, search)
         yield arithmetic(sequent, budget, "signs")  # The other hypotheses may contradict each other.
     else:
-        yield evaluate(sequent) or arithmetic(sequent, budget, "signs")
+        yield evaluate(sequent) or linearly(sequent, budget)
         if cloud(sequent.hypotheses).refutes(sequent.goal):
             return
-        if all(map(is_algebraic, sequent.terms)):
+        if all(map(is_algebraic, sequent.terms)) and not series.series_in(*sequent.terms):
             yield refine(sequent, budget)
         yield from _simplified(sequent, search)
 
@@ -83,15 +83,21 @@ def _simplified(sequent: Sequent, search: Search) -> Iterator[Step | None]:
     budget = search.budget
     if equation := cases.solved(sequent, budget):
         yield cases.by_equation(sequent, equation, search)
-    elif (normal := (form := forms(sequent, budget)).sequent(sequent)) != sequent:
-        proof = search(normal)
-        yield proof and form.step(sequent, proof)
+    elif forms(sequent, budget).sequent(sequent) != sequent:
+        yield normalised(sequent, budget, search)
     elif better := cases.sharpened(sequent, search):
         yield cases.by_sharpening(sequent, better, search)
+    elif (condition := cases.piecewise_condition(sequent, ("if",))) is not None:
+        yield tactics.cases(sequent, condition, search)
     elif unfolding := series.unfolding(sequent, budget):
         yield series.by_unfolding(sequent, *unfolding, search)
-    elif series.series_in(*sequent.terms) or any(h.op == "forall" for h in sequent.hypotheses):
-        yield from _structured(sequent, search)
+    elif series.series_in(sequent.goal):
+        yield from _with_series(sequent, search)
+    elif any(h.op == "forall" for h in sequent.hypotheses):
+        yield series.instantiated(sequent, budget, search)
+    elif renaming.opaque_atom(sequent) is not None:
+        yield renaming.by_naming(sequent, search)
+        yield refine(sequent, budget, normal=True)  # Names forget that equal arguments give equal values.
     else:
         if not budget.depth or cases.piecewise_condition(sequent) is None or budget.work > LIGHT_WORK:
             yield refine(sequent, budget, normal=True)
@@ -99,28 +105,20 @@ def _simplified(sequent: Sequent, search: Search) -> Iterator[Step | None]:
             yield from _plain(sequent, search)
 
 
-def _structured(sequent: Sequent, search: Search) -> Iterator[Step | None]:
-    """With sums, products or hypotheses about all values."""
+def _with_series(sequent: Sequent, search: Search) -> Iterator[Step | None]:
+    budget = search.budget
+
+    def named(case: Sequent) -> Step | None:
+        return linearly(case, budget) or renaming.by_naming(case, search)
 
     def flat(case: Sequent) -> Step | None:
         """From here on each series is just a number."""
-        return series.instantiated(case, lambda s: only(s, (h for h in s.hypotheses if h.op != "forall"), unnamed))
-
-    def unnamed(case: Sequent) -> Step | None:
-        form = forms(case, search.budget)
-        normal = form.sequent(case)
-        found = series.series_in(*normal.terms)
-        proof = arithmetic(normal, search.budget, "signs") or (
-            renaming.by_naming(normal, found[-1], Search(lambda s, _: unnamed(s), search.budget))
-            if found
-            else search(normal)
-        )
-        return proof and form.step(case, proof)
+        return series.instantiated(case, budget, lambda s: normalised(s, budget, named))
 
     yield flat(sequent)
-    if not search.budget.depth or not series.series_in(*sequent.terms):
+    if not budget.depth:
         return
-    known = series.lemmas(sequent, search.deeper)
+    known = series.lemmas(sequent, search)
 
     def informed(case: Sequent) -> Step | None:
         proof = flat(case.given(*known))
@@ -129,19 +127,18 @@ def _structured(sequent: Sequent, search: Search) -> Iterator[Step | None]:
     yield informed(sequent)
     condition = cases.piecewise_condition(Sequent((), sequent.goal))
     if condition is not None and series.series_in(condition):
-        yield by(sequent, Step("cases", (condition,)), search)
-    yield from series.by_terms(sequent, search.deeper, informed)
-    yield from series.by_induction(sequent, search)
-    yield from series.by_closed_forms(sequent, search, informed)
+        yield tactics.cases(sequent, condition, search)
+        return
+    yield from series.by_terms(sequent, search.at(min(budget.depth, 3) - 1), informed)
     yield from series.by_one_term(sequent, search.deeper)
+    if budget.depth > 2:
+        yield from series.by_integrals(sequent, search, informed)
+        yield from series.by_induction(sequent, search)
 
 
 def _plain(sequent: Sequent, search: Search) -> Iterator[Step | None]:
     """In normal form, and beyond z3 with the listed facts."""
     budget, goal = search.budget, sequent.goal
-    if (atom := renaming.opaque_atom(sequent)) is not None:
-        yield renaming.by_naming(sequent, atom, search)
-        return
     if goal != FALSE and (kept := cases.needed(sequent, budget)) != sequent.hypotheses:
         yield only(sequent, kept, search)
         if budget.work == LIGHT_WORK:
@@ -156,9 +153,9 @@ def _plain(sequent: Sequent, search: Search) -> Iterator[Step | None]:
     elif cloud(sequent.hypotheses).size:
         yield _inequality(signs.Goal(sequent, budget), search)
     yield cases.by_alternatives(sequent, search)
-    yield from series.by_induction(sequent, search.deeper)
-    if budget.depth > 1:
-        yield from ranges.by_values(sequent, search.at(2) if budget.depth > 2 else search)
+    if budget.depth > 2:
+        yield from series.by_induction(sequent, search.deeper)
+        yield from ranges.by_values(sequent, search.at(3))
 
 
 def _inequality(goal: signs.Goal, search: Search) -> Step | None:

@@ -23,7 +23,7 @@ from attnproof.symbolic.terms import FUNCTIONS, ONE, ZERO, Term, number, subterm
 
 PIECEWISE = ("abs", "max", "min", "if")
 TRANSCENDENTAL = FUNCTIONS - {"abs", "sqrt", "floor", "ceiling"} | {"pow"}
-INTERPRETED = FUNCTIONS | {"real", "integer", "pi", "pow", *PIECEWISE}
+SMOOTH = TRANSCENDENTAL | {"real", "integer", "pi", "sqrt"}
 
 
 def atoms(*roots: Term) -> list[Term]:

@@ -8,7 +8,7 @@ from attnproof.symbolic.kernel.algebra import canonical, product, total
 from attnproof.symbolic.kernel.normal import Normaliser, root_degree
 from attnproof.symbolic.kernel.steps import Sequent, Step
 from attnproof.symbolic.search.cloud import Cloud, cloud
-from attnproof.symbolic.search.refine import arithmetic, forms, refine, side
+from attnproof.symbolic.search.refine import arithmetic, forms, normalised, refine, side
 from attnproof.symbolic.search.shapes import (
     atoms,
     by_exponent,
@@ -157,11 +157,7 @@ def _compared(goal: Goal, u: Term, v: Term, lemma: Term, search: Search) -> Step
     def close(sequent: Sequent) -> Step | None:
         return refine(sequent, goal.budget, normal=True, start=[("exp-increasing", (u, v))])
 
-    def normal(sequent: Sequent) -> Step | None:
-        form = forms(sequent, goal.budget)
-        proof = close(form.sequent(sequent))
-        return proof and form.step(sequent, proof)
-
+    normal = partial(normalised, budget=goal.budget, then=close)
     return goal.through(goal.core, lambda s: via(s, goal.relation(lemma), search.deeper, normal))
 
 
