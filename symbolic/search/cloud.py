@@ -149,6 +149,8 @@ def cloud(hypotheses: tuple[Term, ...]) -> Cloud:
     ranges = _ranges(hypotheses)
     zeros = np.zeros(SIZE)
     points = Cloud(SIZE, {x: (_draw(x, SIZE, *ranges[x]), zeros) for x in ranges})
+    # Rounding leaves an identity in doubt at every point.
+    hypotheses = tuple(h for h in hypotheses if not _is_identity(points, h))
     with np.errstate(all="ignore"):
         for _ in range(ROUNDS):
             if points.truth(Term("and", hypotheses))[0].mean() > 0.6:
@@ -157,6 +159,13 @@ def cloud(hypotheses: tuple[Term, ...]) -> Cloud:
                 points = _repair(points, hypothesis, random)
     kept = points.truth(Term("and", hypotheses))[0]
     return Cloud(int(kept.sum()), {x: (value[kept], error[kept]) for x, (value, error) in points.columns.items()})
+
+
+def _is_identity(points: Cloud, h: Term) -> bool:
+    if not is_comparison(h) or h.op not in ("==", "<=", ">="):
+        return False
+    signs = points.sign(Term("add", (h.args[0], -h.args[1])))
+    return bool((signs == 0).any() and not (np.abs(signs) > 0).any())
 
 
 def _ranges(hypotheses: tuple[Term, ...]) -> dict[Term, tuple[float, float]]:
