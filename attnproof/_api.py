@@ -49,6 +49,7 @@ from attnproof.symbolic.matrices import (
     vstack,
     zeros,
 )
+from attnproof.symbolic.regions import Region, p_norm
 from attnproof.symbolic.terms import Term, substitute, term
 
 __all__ = [
@@ -59,6 +60,7 @@ __all__ = [
     "Ne",
     "Product",
     "Proof",
+    "Region",
     "Sum",
     "Term",
     "all_of",
@@ -81,6 +83,7 @@ __all__ = [
     "log",
     "max_norm",
     "ones",
+    "p_norm",
     "pi",
     "relu",
     "row_norm",

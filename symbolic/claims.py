@@ -96,6 +96,7 @@ class Constant:
     formula: Term
     at: Mapping[Term, Term]
     place: Place
+    assumptions: tuple[Term, ...] = ()  # Under which two formulas count as equal.
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from attnproof.symbolic.errors import InputError
 from attnproof.symbolic.functions import exp
 from attnproof.symbolic.matrices import shape
-from attnproof.symbolic.terms import FALSE, NORMS, ONE, TRUE, ZERO, Term, call, number, real, substitute
+from attnproof.symbolic.terms import FALSE, NORMS, ONE, TRUE, ZERO, Term, call, number, real, substitute, subterms
 
 Grid = NDArray[Any]
 MAX_ENTRIES = 1_000_000
@@ -59,6 +59,8 @@ def scalars(node: Term) -> Term:
         return _fold("!=", (_determinant(_square(args[0])), ZERO))
     if op == "forall" and (values := _span(node)) is not None:
         return _fold("and", (scalars(call(args[0], number(value))) for value in values))
+    if op == "within" or (op == "forall" and any(part.kind == "matrix" for part in subterms(node))):
+        return node  # It speaks of infinitely many values, so writing it out would not help.
     if op == "implies" and (premise := scalars(args[0])) in (TRUE, FALSE):
         return scalars(args[1]) if premise == TRUE else TRUE
     if op == "apply":

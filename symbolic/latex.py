@@ -197,6 +197,9 @@ def _proposition(node: Term) -> tuple[str, int] | None:
             domain = r"\mathbb{Z}" if variable.op == "integer" else r"\mathbb{R}"
             size = f"^{{{_size(variable)}}}" if variable.kind == "matrix" else ""
             return rf"\text{{for all }} {_at(variable)} \in {domain}{size}\colon\; {_at(body)}", _LOGIC
+        case "within":
+            norm = _fenced(_at(args[3].args[1]), r"\|", r"\|")
+            return rf"{norm}_{{L^{{{_at(args[0])}}}}} \le {_at(args[2])}", _RELATION
         case "invertible":
             return rf"{_at(args[0])} \text{{ is invertible}}", _RELATION
     return None

@@ -16,6 +16,7 @@ the equation is `Eq(a, b)`.
 | `lambda` | | bound variables, then the body: the only binder |
 | `sum`, `product` | | first, last, lambda; both ends count, and a reversed range is empty |
 | `<`, `<=`, `>`, `>=`, `==`, `!=` | | left, right; `==` also takes two matrices |
+| `within` | | p, volume, bound, lambda of a real: an L^p norm is at most the bound (`regions.py`) |
 | `invertible` | | a square matrix |
 | `and`, `or`, `not`, `implies`, `forall` | | propositions; `forall` takes a lambda |
 | `matrix` | a name | rows, columns, then any arguments: an arbitrary matrix, family or map |
@@ -77,6 +78,7 @@ _SIGNATURES: dict[str, dict[str, Kind]] = {
     "eye": {"s": "matrix"},
     "table": {"sss": "matrix"},
     "stack": {"ssm": "matrix"},
+    "within": {"sssm": "proposition"},
     "matmul": {"mm": "matrix"},
     "softmax": {"ms": "matrix"},
     "entry": {"mss": "scalar"},
@@ -87,6 +89,7 @@ _BINDS: dict[str, tuple[str | None, ...]] = {
     "product": ("integer",),
     "stack": ("integer",),
     "table": ("integer", "integer"),
+    "within": ("real",),
     "forall": (None,),
 }
 

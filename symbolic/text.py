@@ -98,6 +98,8 @@ def _compose(node: Term) -> tuple[str, int]:
             return f"{node.value}({_joined(', ', args)})", _ATOM
         case "hstack" | "vstack":
             return f"[{_joined(', ' if op == 'hstack' else '; ', args, _block)}]", _ATOM
+        case "within":
+            return f"d_{text(args[0])}({text(args[3].args[1])}) <= {text(args[2])}", _RELATION
         case "transpose":
             return f"{_at(args[0], _ATOM)}.T", _ATOM
         case "entry":

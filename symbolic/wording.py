@@ -24,8 +24,7 @@ _MATRIX_RULES = {
     "lower": "matrices in normal form",
     "invertible": "an inverse worked out",
     "instance": "instances of what is assumed of all values",
-    "evaluate": "computation, exactly or in balls",
-    "size": "arithmetic on sizes",
+    "write-out": "matrices written out entry by entry",
 }
 
 
@@ -34,8 +33,14 @@ def method(proofs: Sequence[Step]) -> str:
     parts = [words for rule, words in _MATRIX_RULES.items() if any(step.rule == rule for step in steps)]
     if facts := dict.fromkeys(step.names[0] for step in steps if step.rule == "norm"):
         parts.append(f"facts about norms ({', '.join(facts)})")
+    if facts := dict.fromkeys(step.names[0] for step in steps if step.rule == "integral"):
+        parts.append(f"facts about integrals ({', '.join(facts)})")
     scalar = explain(proofs[0] if len(proofs) == 1 else Step("have", (), tuple(proofs)))
-    return "; ".join(filter(None, (*parts, scalar)))
+    if not parts:
+        return scalar
+    return f"By {'; '.join(parts)}." + (
+        f" The scalar goals: {scalar[0].lower()}{scalar[1:]}" if scalar.startswith("By") else ""
+    )
 
 
 def _steps(proof: Step) -> Iterator[Step]:

@@ -1,6 +1,8 @@
+import fcntl
 import subprocess
 import sys
 
+import cloudpickle
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -21,3 +23,20 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def audit(tmp_path_factory, worker_id):
+    """The results of both papers. They are computed once, however many processes run the tests."""
+    from attnproof.runner import check
+    from attnproof.scripts import load_all
+
+    base = tmp_path_factory.getbasetemp()
+    with ((base if worker_id == "master" else base.parent) / "audit.pickle").open("a+b") as saved:
+        fcntl.flock(saved, fcntl.LOCK_EX)
+        saved.seek(0)
+        if content := saved.read():
+            return cloudpickle.loads(content)
+        results = check(load_all([]), timeout=120)
+        saved.write(cloudpickle.dumps(results))
+        return results

@@ -1,6 +1,6 @@
 """Lemma 3.3, step 3: how far a block moves when attention copies it through softmax(I), once and twice."""
 
-from attnproof import Eq, Proof, exp, eye, hstack, log, max_norm, ones, softmax, where
+from attnproof import Eq, Proof, Term, exp, eye, hstack, log, max_norm, ones, softmax, where
 
 proof = Proof("Copying a block through softmax")
 n, d_Z = proof.sizes("n d_Z")
@@ -9,7 +9,7 @@ B, eps = proof.positive("B_Z epsilon_hat")
 Z = proof.matrix("Z", d_Z, n, bound=B)
 
 
-def leak(beta):
+def leak(beta: Term) -> Term:
     """The weight that a token gives to all the others."""
     return (n - 1) / (exp(beta) + n - 1)
 

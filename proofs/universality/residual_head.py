@@ -1,6 +1,6 @@
 """Lemma 3.3, steps 1 and 2: two layers that emulate a residual attention head and carry a block Z along."""
 
-from attnproof import Eq, Min, Proof, Sum, eye, hstack, log, max_norm, softmax, vstack, zeros
+from attnproof import Eq, Min, Proof, Sum, Term, eye, hstack, log, max_norm, softmax, vstack, zeros
 from attnproof.constructions import Head, Rows, copy_head, encode, identity_head, mixing, unmixing, vec
 
 proof = Proof("A residual head, with flow-through")
@@ -107,11 +107,11 @@ first_layer = proof.equal(
 
 
 # The second layer.
-def pad(weights, height):
+def pad(weights: Term, height: Term) -> Term:
     return hstack(weights, zeros(height, n), zeros(height, d_Z), zeros(height, d))
 
 
-def reads_top(height):
+def reads_top(height: Term) -> Term:
     """The padded key and query weights see only the top block, if the zero blocks have this height."""
     rows = vstack(emulated, I, Z_once, X_once)
     return Eq(pad(K_s, height) @ rows, K_s @ emulated) & Eq(pad(Q_s, height) @ rows, Q_s @ emulated)
@@ -184,7 +184,7 @@ split = proof.claim(
 )
 
 
-def temperature(B, tolerance):
+def temperature(B: Term, tolerance: Term) -> Term:
     return log((n - 1) * (B * n / tolerance - 1))
 
 
@@ -212,7 +212,16 @@ proof.exists(
 hot = temperature(B_Z, eps_hat)
 carried = identity_head(before, between, alpha, beta_1)(tokens) + copy_head(before, between, "Z", hot)(tokens)
 flow = max_norm(copy_head(between, after, "Z", hot)(carried) - vstack(zeros(d, n), Z)) <= 2 * eps_hat + eps_hat**2 / B_Z
-points = {n: [2, 3, 8], d: [2], d_h: [1], d_Z: [3], alpha: ["1/2"], beta_1: [1], B_X: [1], B_Z: [1, 10]}
+points: dict[Term, list[int | str]] = {
+    n: [2, 3, 8],
+    d: [2],
+    d_h: [1],
+    d_Z: [3],
+    alpha: ["1/2"],
+    beta_1: [1],
+    B_X: [1],
+    B_Z: [1, 10],
+}
 proof.execute(
     "lemma-3.3/flow-bound/float64",
     flow,

@@ -59,11 +59,12 @@ class Context:
         gap = self.tidy(a - b)
         return a if self.magnitude(gap) == gap else b if self.magnitude(gap) == self.tidy(-gap) else Max(a, b)
 
-    def ordered(self, a: Term, b: Term) -> tuple[Term, Term]:
+    def compare(self, a: Term, b: Term) -> int:
         for test in (self.plainly, self.shows):
-            for low, high in ((a, b), (b, a)):
-                if test(low <= high):
-                    return low, high
+            if test(a <= b):
+                return -1
+            if test(b <= a):
+                return 1
         raise Rejected(f"cannot tell which of the sizes {a} and {b} is the larger")
 
     def choose(self, condition: Term, then: Callable[[Context], Term], otherwise: Term) -> Term:

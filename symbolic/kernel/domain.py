@@ -60,7 +60,9 @@ def _inner(node: Term) -> Iterator[Condition]:
 def _range(node: Term) -> tuple[Term, ...]:
     if node.op == "forall":
         return ()
-    first, second, function = node.args
+    first, second, function = *node.args[:2], node.args[-1]
+    if node.op == "within":
+        return (function.args[0] >= 0, function.args[0] <= second)
     if node.op == "table":
         i, j = function.args[:2]
         return (i >= 0, i < first, j >= 0, j < second)
@@ -95,6 +97,8 @@ def _values(node: Term) -> Iterator[Term]:
         yield from _power(*args)
     elif op in ("sum", "product", "stack"):
         yield from (Eq(floor(limit), limit) for limit in args[:2] if not is_integer(limit))
+    elif op == "within":
+        yield from (args[0] >= 1, args[1] >= 0)
     elif op == "inverse":
         yield invertible(args[0])
 

@@ -14,7 +14,7 @@ from attnproof.symbolic.terms import Term, substitute, subterms, variables
 def instance(lemma: Statement, values: Mapping[Term, Term], context: Sequence[Term]) -> Statement:
     """An instance of a true statement that is not vacuous, for a claim made of the terms `context`.
 
-    A variable with no value keeps its name if the claim has it too. Otherwise it stays universal.
+    A variable with no value keeps its name. Any variable that the claim does not have stays universal.
     """
     names = [part.value for part in subterms(*lemma.terms) if part.op == "matrix"]
     for variable in values:
@@ -34,11 +34,11 @@ def instance(lemma: Statement, values: Mapping[Term, Term], context: Sequence[Te
         for variable, value in values.items()
         for condition in fits(substitute(variable, sizes) if variable.kind == "matrix" else variable, value)
     ]
-    *assumptions, goal = (substitute(part, values) for part in (*assumptions, lemma.goal))
-    shared = set(variables(*context, *values.values()))
+    *assumptions, goal = (*shapes, *(substitute(part, values) for part in (*assumptions, lemma.goal)))
+    shared = set(variables(*context))
     universal = [v for v in variables(*assumptions, goal) if v not in shared]
     general = [a for a in assumptions if not a.free.isdisjoint(universal)]
-    return Statement((*shapes, *(a for a in assumptions if a not in general)), for_all(universal, goal, general))
+    return Statement(tuple(a for a in assumptions if a not in general), for_all(universal, goal, general))
 
 
 def _linked(lemma: Statement) -> list[Term]:

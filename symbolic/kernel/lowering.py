@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
-from attnproof.symbolic.functions import Eq, Max, Sum, all_of, exp, where
+from attnproof.symbolic.functions import Eq, Max, Sum, all_of, exp, over, where
 from attnproof.symbolic.kernel.coefficients import content
 from attnproof.symbolic.kernel.context import Context
 from attnproof.symbolic.kernel.domain import size_conditions
@@ -38,7 +38,7 @@ class Lowering:
     def scalar(self, node: Term) -> Term:
         """A scalar or proposition in which matrices remain only inside norms and entries of atoms."""
         op, args = node.op, node.args
-        if not has_matrix(node) or op in ("forall", "invertible"):
+        if not has_matrix(node) or op in ("forall", "invertible", "within"):
             return node
         self._check_sizes(node)
         if op in NORMS:
@@ -147,6 +147,8 @@ class Lowering:
         return self.words.identity_plus_ones(form, function(pair[0] + pair[1]), function(pair[1]))
 
     def _softmax(self, form: Form, beta: Term) -> Form:
+        if form.rows == ONE:
+            return self.words.ones(ONE, form.columns)
         form = self.words.scaled(self._coefficient(beta), form)
         if (pair := self.words.as_identity_plus_ones(form)) is None:
             return self.words.word(softmax(self.words.term(form)))
@@ -202,21 +204,45 @@ class Lowering:
         """Sums each word apart, and moves the factors that do not depend on the index outside."""
         k, first, last, body = self._range(node)
 
-        def summed(inner: Lowering, word: Word, c: Term) -> tuple[Word, Term]:
-            words = inner.words
+        guards = [k >= first, k <= last]
+        parts = self.within([k], guards, lambda inner: inner._summands(inner.form(body), k, first, last))
+        if any(place is not None for _, place, _, _ in parts) and not self.context.shows(first <= last):
+            parts = self.within([k], guards, lambda inner: inner._summands(inner.form(body), k, first, last, False))
+        words, total = self.words, Form(rows, columns, {})
+        for before, place, middle, after in parts:
+            placed = middle if place is None else words.product(words.shift(*place), middle)
+            total = words.sum(total, words.product(before, placed, after))
+        return total
+
+    def _summands(
+        self, body: Form, k: Term, first: Term, last: Term, stacking: bool = True
+    ) -> list[tuple[Form, tuple[Term, ...] | None, Form, Form]]:
+        """For each word: the factors before the sum, where a stack goes if the sum is one, the sum, and the rest."""
+        words, parts = self.words, []
+        for word, c in body.words.items():
             moving = [place for place, atom in enumerate(word) if k in words.term(words.word(atom)).free]
             if not moving:
-                return word, Sum(c, (k, first, last))
+                constant = words.collect(body.rows, body.columns, [(word, Sum(c, (k, first, last)))])
+                parts.append((words.identity(body.rows), None, constant, words.identity(body.columns)))
+                continue
             start, end = moving[0], moving[-1] + 1
             inside, outside = (c, ONE) if k in c.free else (ONE, c)
-            middle = words.term(words.scaled(inside, words.word(*word[start:end])))
-            return (*word[:start], Sum(middle, (k, first, last)), *word[end:]), outside
+            middle = words.scaled(inside, words.word(*word[start:end]))
+            before = words.scaled(outside, words.word(*word[:start]) if start else words.identity(body.rows))
+            after = words.word(*word[end:]) if word[end:] else words.identity(body.columns)
+            lead, place, op = word[start], None, "sum"
+            if stacking and isinstance(lead, Shift) and (place := self._tiling(lead, k, first, last)) is not None:
+                middle, op = (
+                    words.product(transposed(words.shift(lead.rows, lead.length, lead.row, ZERO, lead.length)), middle),
+                    "stack",
+                )
+            parts.append((before, place, words.word(over(op, words.term(middle), (k, first, last))), after))
+        return parts
 
-        guards = [k >= first, k <= last]
-        parts = self.within(
-            [k], guards, lambda inner: [summed(inner, *part) for part in inner.form(body).words.items()]
-        )
-        return self.words.collect(rows, columns, parts)
+    def _tiling(self, shift: Shift, k: Term, first: Term, last: Term) -> tuple[Term, ...] | None:
+        """If each term of a sum fills the rows just below the one before, the shift that places all of them."""
+        top, height = self.tidy(shift.row - (k - first) * shift.length), self.tidy((last - first + 1) * shift.length)
+        return None if k in (top + height + shift.rows).free else (shift.rows, height, top, ZERO, height)
 
     def norm(self, op: str, form: Form) -> Term:
         """A norm: in closed form for aI + bJ, and otherwise of a matrix in normal form, up to a factor."""
@@ -294,5 +320,5 @@ class Lowering:
             return weight(self, i) / self._summed(self.words.size(atom)[0], [atom, i, j], weight)
         if op == "sum":
             k = self.context.index(atom, i, j)
-            return self.scalar(Sum(call(args[2], k)[i, j], (k, *args[:2])))
+            return self.scalar(Sum(call(args[2], k)[i, j], (k, args[0], args[1])))
         return atom[i, j]

@@ -5,11 +5,13 @@ from contextlib import suppress
 from attnproof.symbolic.explicit import scalars
 from attnproof.symbolic.functions import Eq, all_of, implies
 from attnproof.symbolic.kernel.context import Context
+from attnproof.symbolic.kernel.integrals import integral
+from attnproof.symbolic.kernel.logic import conjuncts
 from attnproof.symbolic.kernel.lowering import Lowering, has_matrix
 from attnproof.symbolic.kernel.norms import fact
 from attnproof.symbolic.kernel.points import holds
 from attnproof.symbolic.kernel.steps import Rejected, Rule, Sequent, Step
-from attnproof.symbolic.matrices import max_norm
+from attnproof.symbolic.matrices import invertible, max_norm
 from attnproof.symbolic.terms import NORMS, Term, replace, subterms
 
 
@@ -31,8 +33,22 @@ def _evaluate(sequent: Sequent, step: Step) -> list[Sequent]:
     return []
 
 
+def _write_out(sequent: Sequent, step: Step) -> list[Sequent]:
+    """Where all sizes are numbers, give each entry of each matrix a variable of its own."""
+    parts = list(subterms(*sequent.terms))
+    matrices = {(part.value, *part.args[:2], len(part.args)) for part in parts if part.op == "matrix"}
+    if len({name for name, *_ in matrices}) < len(matrices) or any("[" in str(part.value) for part in parts):
+        raise Rejected("two entries would get one name")
+    if any(part.op == "inverse" and invertible(part.args[0]) not in sequent.hypotheses for part in parts):
+        raise Rejected("an inverse is written out only if the matrix is known to have one")
+    return [Sequent(tuple(conjuncts(*map(scalars, sequent.hypotheses))), scalars(sequent.goal))]
+
+
 def _lower(sequent: Sequent, step: Step) -> list[Sequent]:
-    """Put every matrix in normal form, and note that no norm is negative and that no entry exceeds a norm."""
+    """Put every matrix in normal form, and note that no norm is negative and that no entry exceeds a norm.
+
+    The terms are further entries of which to note that.
+    """
     lowering = Lowering(Context(sequent.hypotheses))
     goal, hypotheses = lowering.scalar(sequent.goal), []
     for hypothesis in sequent.hypotheses:
@@ -40,8 +56,8 @@ def _lower(sequent: Sequent, step: Step) -> list[Sequent]:
             hypotheses.append(lowering.scalar(hypothesis))
     plain = [part for part in (*hypotheses, goal) if part.op != "forall"]
     known = []
-    for atom in subterms(*plain):
-        if atom.op in (*NORMS, "entry") and any(atom.free <= part.free for part in plain):
+    for atom in dict.fromkeys((*subterms(*plain), *step.terms)):
+        if atom.op in (*NORMS, "entry") and (atom in step.terms or any(atom.free <= part.free for part in plain)):
             # Lowering checks the shapes, and that the indices are inside the matrix.
             with suppress(Rejected):
                 known.append(lowering.scalar(atom >= 0 if atom.op in NORMS else abs(atom) <= max_norm(atom.args[0])))
@@ -101,6 +117,8 @@ def _rewrite(sequent: Sequent, step: Step) -> list[Sequent]:
 RULES: dict[str, Rule] = {
     "size": _size,
     "evaluate": _evaluate,
+    "write-out": _write_out,
+    "integral": integral,
     "lower": _lower,
     "equal": _equal,
     "invertible": _invertible,

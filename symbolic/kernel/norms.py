@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from attnproof.symbolic.functions import for_all, relu
+from attnproof.symbolic.functions import Eq, all_of, for_all, relu
 from attnproof.symbolic.kernel.steps import Rejected
-from attnproof.symbolic.matrices import column_norm, max_norm, row_norm, shape, softmax
-from attnproof.symbolic.terms import NORMS, Term, call, fresh, integer
+from attnproof.symbolic.matrices import column_norm, max_norm, row_norm, selector, shape, softmax
+from attnproof.symbolic.terms import NORMS, Term, call, fresh, integer, is_integer
 
 Norm = Callable[[Term], Term]
 Fact = tuple[list[Term], Term]  # Premises, and the conclusion.
@@ -66,12 +66,13 @@ def _sum(norm: Norm, total: Term, bound: Term) -> Fact:
     return [for_all(k, each, given=[k >= total.args[0], k <= total.args[1]])], norm(total) <= bound
 
 
-def _stack(_: Norm, blocks: Term, u: Term) -> Fact:
-    if blocks.op != "stack":
-        raise Rejected("needs a stack")
-    k = _index(blocks, u)
-    each = for_all(k, max_norm(call(blocks.args[2], k)) <= u, given=[k >= blocks.args[0], k <= blocks.args[1]])
-    return [u >= 0, each], max_norm(blocks) <= u
+def _row_blocks(_: Norm, A: Term, count: Term, height: Term, u: Term) -> Fact:
+    """Block by block, for `count` blocks of one height."""
+    if not is_integer(count * height):
+        raise Rejected("needs whole numbers")
+    k, rows = _index(A, count, height, u), shape(A)[0]
+    each = for_all(k, max_norm(selector(rows, (k - 1) * height, height) @ A) <= u, given=[k >= 1, k <= count])
+    return [all_of(height >= 0, count >= 0, Eq(rows, count * height)), u >= 0, each], max_norm(A) <= u
 
 
 def _every_entry(_: Norm, A: Term, u: Term) -> Fact:
@@ -102,7 +103,7 @@ FACTS: dict[str, Callable[..., Fact]] = {
     "softmax-columns": _softmax_columns,
     "softmax-lipschitz": _softmax_lipschitz,
     "sum": _sum,
-    "stack": _stack,
+    "row-blocks": _row_blocks,
     "every-entry": _every_entry,
 }
 

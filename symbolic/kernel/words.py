@@ -15,6 +15,7 @@ from operator import matmul
 
 from attnproof.symbolic.kernel.coefficients import whole_quotient
 from attnproof.symbolic.kernel.context import Context
+from attnproof.symbolic.kernel.steps import Rejected
 from attnproof.symbolic.matrices import eye, hstack, inverse, invertible, ones, shape, vstack, zeros
 from attnproof.symbolic.terms import ONE, ZERO, Term, call, is_integer
 from attnproof.symbolic.text import text
@@ -71,6 +72,9 @@ class Words:
 
     def word(self, *atoms: Atom) -> Form:
         return Form(self.size(atoms[0])[0], self.size(atoms[-1])[1], {atoms: ONE})
+
+    def identity(self, size: Term) -> Form:
+        return self.collect(size, size, [((), ONE)])
 
     def ones(self, rows: Term, columns: Term) -> Form:
         parts = (ones(rows, 1), ones(1, columns))
@@ -144,7 +148,9 @@ class Words:
             starts = [x for x, y in ((a.column, b.row), (b.row, a.column)) if test(y <= x)]
             ends = [x for x, y in ((a_end, b_end), (b_end, a_end)) if test(x <= y)]
             if starts and ends and test((start := starts[0]) <= ends[0]):
-                return self.shift(a.rows, b.columns, a.row + start - a.column, b.column + start - b.row, ends[0] - start)
+                return self.shift(
+                    a.rows, b.columns, a.row + start - a.column, b.column + start - b.row, ends[0] - start
+                )
         raise Rejected(f"cannot tell how the blocks that start at {a.column} and at {b.row} overlap")
 
     def _member(self, a: Shift, stack: Term) -> Form | None:
@@ -169,8 +175,9 @@ class Words:
     def _cuts(self, form: Form) -> list[Form]:
         shifts = [word[0] for word in form.words if word and isinstance(word[0], Shift)]
         inner = {self.tidy(end) for s in shifts for end in (s.row, s.row + s.length)} - {ZERO, form.rows}
-        by_size = cmp_to_key(lambda a, b: -1 if self.context.ordered(a, b) == (a, b) else 1)
-        cuts = [ZERO, *sorted(sorted(inner, key=text), key=by_size), form.rows]
+        cuts = [ZERO, *sorted(sorted(inner, key=text), key=cmp_to_key(self.context.compare)), form.rows]
+        if not all(self.context.shows(a <= b) for a, b in pairwise(cuts)):
+            raise Rejected("the blocks cannot be put in order")
         return [self.shift(form.rows, b - a, a, ZERO, b - a) for a, b in pairwise(cuts)]
 
     def as_identity_plus_ones(self, form: Form) -> tuple[Term, Term] | None:

@@ -33,7 +33,7 @@ class Estimate:
     bound: Term
     fact: str | None = None
     terms: tuple[Term, ...] = ()
-    premises: tuple[Estimate | None, ...] = ()  # None stands for a premise that is not a bound on a norm.
+    premises: tuple[Estimate, ...] = ()
 
     @property
     def statement(self) -> Term:
@@ -47,7 +47,6 @@ class Estimator:
         goal = self.lowering.scalar(sequent.goal)
         small, large = _sides(goal)
         self.wanted = [atom for atom in _norms(small) if atom not in _norms(large)]
-        self.sums = [part for part in subterms(large) if part.op == "sum"]
         # For each norm that the statement speaks of: what may stand for it in a bound.
         self.known = {atom: atom for atom in _norms(large)}
         written = _norms(_sides(sequent.goal)[1])
@@ -133,15 +132,13 @@ class Estimator:
         return self._estimates(norm, form, depth) if known else list(self._special(norm, form, depth))
 
     def _special(self, norm: str, form: Form, depth: int) -> Iterator[Estimate]:
-        """The facts about one softmax or sum, and about the difference of two softmaxes or ReLUs."""
+        """The facts about one softmax, and about the difference of two softmaxes or ReLUs."""
         atoms = {c: word[0] for word, c in form.words.items() if len(word) == 1 and isinstance(word[0], Term)}
         first, second = atoms.get(ONE), atoms.get(number(-1))
         if first is None or len(atoms) != len(form.words):
             return
         if len(atoms) == 1 and (first.op, norm) == ("softmax", "column_norm"):
             yield from self._by("softmax-columns", norm, form, list(first.args))
-        if len(atoms) == 1 and first.op == "sum":
-            yield from self._termwise(norm, first)
         if len(atoms) == 2 and second is not None and (first.op, first.args[1:]) == (second.op, second.args[1:]):
             pair = [first.args[0], second.args[0]]
             if (first.op, norm) == ("softmax", "column_norm"):
@@ -150,12 +147,6 @@ class Estimator:
             if (first.op, first.args[1:]) == ("max", (ZERO,)):
                 inner = self._estimates(norm, self.lowering.form(pair[0] - pair[1]), depth)
                 yield from self._by("relu-lipschitz", norm, form, pair, inner)
-
-    def _termwise(self, norm: str, total: Term) -> Iterator[Estimate]:
-        """A sum of matrices against a sum in the goal over the same range."""
-        for bound in self.sums:
-            if bound.args[:2] == total.args[:2]:
-                yield Estimate(norm, total, bound, "sum", (total, bound), (None,))
 
     def _factors(self, form: Form) -> Iterator[tuple[Form, Form]]:
         yield from self._prefixes(form)

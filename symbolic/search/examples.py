@@ -174,7 +174,7 @@ def _complete(
     partial = Example({**sizes, **matrices}, functions)
     written = [scalars(partial.put_into(part)) for part in needed]
     # What holds of all values cannot be searched for. It is proved once everything else is chosen.
-    searchable = [c for c in conjuncts(*written) if not any(part.op == "forall" for part in subterms(c))]
+    searchable = [c for c in conjuncts(*written) if not any(part.op in ("forall", "within") for part in subterms(c))]
     if (point := points.find(searchable, max(deadline, time.monotonic() + 0.02))) is None:
         return None
     loose = {v: ONE for v in variables(*needed, *also, *matrices.values()) if v.op == "real"} | point

@@ -10,11 +10,11 @@ from attnproof.symbolic.terms import Term, is_integer, subterms
 MAX_INSTANCES = 12  # Of one hypothesis.
 
 
-def instances(sequent: Sequent) -> list[tuple[Term, ...]]:
+def instances(sequent: Sequent, *also: Term) -> list[tuple[Term, ...]]:
     """The terms of each `instance` step: a hypothesis, then values for its variables."""
-    plain = [sequent.goal, *(h for h in sequent.hypotheses if h.op != "forall")]
+    plain = [sequent.goal, *also, *(h for h in sequent.hypotheses if h.op != "forall")]
     free = frozenset().union(*(part.free for part in plain))
-    at_hand = [part for part in subterms(*plain) if _is_trigger(part) and part.free <= free]
+    at_hand = [part for part in subterms(*plain) if is_trigger(part)]
     found: list[tuple[Term, ...]] = []
     for hypothesis in sequent.hypotheses:
         bound, body = [], hypothesis
@@ -30,17 +30,17 @@ def instances(sequent: Sequent) -> list[tuple[Term, ...]]:
     return found
 
 
-def _is_trigger(node: Term) -> bool:
+def is_trigger(node: Term) -> bool:
     return is_application(node) or node.op == "entry"
 
 
 def _values(variable: Term, bound: list[Term], body: Term, at_hand: list[Term], free: frozenset[Term]) -> list[Term]:
     values: dict[Term, None] = {}
-    for pattern in filter(_is_trigger, subterms(body)):
+    for pattern in filter(is_trigger, subterms(body)):
         for target in at_hand:
             if (pattern.op, pattern.value, len(pattern.args)) == (target.op, target.value, len(target.args)):
                 for ours, theirs in zip(pattern.args, target.args, strict=True):
-                    if (value := _solve(variable, bound, ours, theirs)) is not None:
+                    if (value := _solve(variable, bound, ours, theirs)) is not None and value.free <= free:
                         values[value] = None
     return list(values) or ([variable] if variable in free else [])
 

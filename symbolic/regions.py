@@ -1,0 +1,38 @@
+"""Functions on a region, and the L^p distance between them."""
+
+from collections.abc import Callable
+
+from attnproof.symbolic.functions import Sum, for_all
+from attnproof.symbolic.matrices import shape
+from attnproof.symbolic.terms import Like, Term, fresh, integer, real, term
+
+
+def p_norm(source: Term, p: Like) -> Term:
+    """The entrywise l_p norm."""
+    (rows, columns), power = shape(source), term(p)
+    i, j = (fresh(integer(name), source, power) for name in "ij")
+    return Sum(Sum(abs(source[i, j]) ** power, (j, 0, columns - 1)), (i, 0, rows - 1)) ** (1 / power)
+
+
+class Region:
+    """A set of finite volume, traced by `points(s)` for s from 0 to `volume`.
+
+    Every set of finite Lebesgue measure can be traced so that volume is length, so an arbitrary family of matrices
+    stands for an arbitrary region. Write a function on the region as a term in `point`.
+    """
+
+    def __init__(self, points: Callable[[Term], Term], volume: Like) -> None:
+        self.volume = term(volume)
+        self._s = real("s'")
+        self.point = points(self._s)
+
+    def everywhere(self, relation: Term) -> Term:
+        return for_all(self._s, relation, given=[self._s >= 0, self._s <= self.volume])
+
+    def within(self, first: Term, second: Term, p: Like, bound: Like) -> Term:
+        """The p-th root of the integral of `p_norm(first - second, p)**p` is at most `bound`.
+
+        It is a proposition and not a number, since the integral may be infinite. It is the upper integral, so nothing
+        needs to be measurable.
+        """
+        return Term("within", (term(p), self.volume, term(bound), Term("lambda", (self._s, first - second))))
