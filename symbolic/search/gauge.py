@@ -92,7 +92,10 @@ class Gauge:
         below = gap < 0
         if not (below or gap > 0):
             self.blurred |= not gap.is_exact()
-            return SATISFIED if op in ("<=", "==") else _ZERO
+            if op in ("<=", "=="):
+                return SATISFIED
+            # As a ratio, 0 against 0 says nothing. Ranked best, it would trap every search for a Lipschitz constant.
+            return _ONE if self.measure == "sides" and self.value(left).contains(0) else _ZERO
         if op == "!=" or (below and op != "=="):
             return SATISFIED
         self.blurred |= gap.rel_accuracy_bits() < 40

@@ -25,7 +25,7 @@ __all__ = ["describe", "find"]
 
 POLISH_SECONDS = 0.25  # Allowed past the deadline, to simplify a witness that was found in time.
 _SOLVER_WORK = {3: 100_000, 30: 2_000_000}  # By turn, in z3's units.
-_MEASURES: tuple[Measure, ...] = ("sides", "absolute", "summands")
+_MEASURES: tuple[Measure, ...] = ("sides", "absolute", "sides", "sides", "summands")
 
 
 class _Found(Exception):
@@ -33,10 +33,11 @@ class _Found(Exception):
         self.point = point
 
 
-def find(conditions: Sequence[Term], deadline: float) -> dict[Term, Term] | None:
+def find(conditions: Sequence[Term], deadline: float, seed: int = 0) -> dict[Term, Term] | None:
     """A point at which `holds` confirms every condition, or None by the deadline (on `time.monotonic()`).
 
-    Put the hardest condition last, as a rule the negated goal. The points tried depend on the conditions alone.
+    Put the hardest condition last, as a rule the negated goal. The points tried depend on the conditions and
+    the seed, so a second attempt should take another seed.
     """
     problem = Problem(conditions, deadline)
     if any(variable.kind != "scalar" for variable in problem.variables):
@@ -46,7 +47,7 @@ def find(conditions: Sequence[Term], deadline: float) -> dict[Term, Term] | None
     if not all(holds(c, {}) for c in problem.conditions if not c.free):
         return None
     try:
-        _Search(problem).run()
+        _Search(problem, seed).run()
     except _Found as found:
         return found.point
     except Late:
@@ -55,9 +56,9 @@ def find(conditions: Sequence[Term], deadline: float) -> dict[Term, Term] | None
 
 
 class _Search:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, seed: int) -> None:
         self.problem = problem
-        self.random = Random(0)
+        self.random = Random(seed)
         self.space = Space(problem, problem.natural_order())
         self.spaces = {tuple(problem.natural_order()): self.space}
         self.rejected: set[State] = set()
@@ -113,8 +114,14 @@ class _Search:
         self.wander(self.snapped(state), sampler, 40)
 
     def descend(self, state: State, steps: int, moving: list[int] | None = None) -> State:
-        moving = moving or some_offsets(self.space, state, self.random)
-        state = descend(self.space, state, moving, self.judge, self.random, steps)
+        """A simplex stalls at a kink, so it starts afresh for as long as that pays."""
+        for _ in range(1 if moving else 6):
+            before = self.judge(state)
+            offsets = moving or some_offsets(self.space, state, self.random)
+            state = descend(self.space, state, offsets, self.judge, self.random, steps)
+            after = self.judge(state)
+            if not before.shortfall * 1e-12 < after.shortfall < before.shortfall * 0.6:
+                break
         self.judge(self.snapped(state))
         return state
 

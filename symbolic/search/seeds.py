@@ -57,7 +57,7 @@ def _irrationals(space: Space) -> Iterator[Term]:
     numbers = [node for node in space.problem.numbers if 0 < node.value < 10**6 and node.value != 1]
     yield from (node for node in nodes if not node.free and node.op in ("pi", "sqrt", "log", "exp", "pow"))
     if any(node.op in ("sin", "cos", "tan") for node in nodes):
-        yield from (pi, pi / 2, *(pi / c for c in numbers))
+        yield from (pi, pi / 2, *(pi / c for c in numbers), *(2 * pi * c for c in numbers))
     bases = [node.args[0] for node in nodes if node.op in ("pow", "log") and node.args[0] in numbers]
     yield from (log(a) / log(b) for a, b in permutations(bases, 2))
     yield from map(sqrt, numbers)

@@ -22,7 +22,7 @@ from attnproof.symbolic.functions import ceiling, floor
 from attnproof.symbolic.kernel.calculus import derivative
 from attnproof.symbolic.kernel.points import holds
 from attnproof.symbolic.kernel.steps import Rejected
-from attnproof.symbolic.search.gauge import SATISFIED, Gauge, Measure, normal
+from attnproof.symbolic.search.gauge import SATISFIED, UNDEFINED, Gauge, Measure, normal
 from attnproof.symbolic.search.roots import roots
 from attnproof.symbolic.terms import (
     RELATIONS,
@@ -214,23 +214,29 @@ class Space:
     def score(self, state: State, conditions: Sequence[Term] | None = None) -> Score:
         """Stops at the first condition that fails, so that no assumption is ever traded against the goal."""
         conditions = self.problem.conditions if conditions is None else conditions
-        precision = self.precision(state)
+        ample = self.precision(state)
+        precision = min(ample, 256)
         while True:
             with ctx.workprec(precision):
                 gauge = self.gauge(state)
-                score = self._score(gauge, conditions)
-            if not gauge.blurred or precision * 2 > MAX_PRECISION:
+                score = self._score(gauge, conditions, wary=precision < ample)
+            if not gauge.blurred or precision == MAX_PRECISION:
                 return score
-            precision = min(precision * 6, MAX_PRECISION)
+            # A tie that survives much precision is real, unless something is large enough to saturate a function.
+            if precision >= max(ample, 768) and not any(abs(x) > 200 for x in gauge.known.values()):
+                return score
+            precision = ample if precision < ample else min(precision * 6, MAX_PRECISION)
 
-    def _score(self, gauge: Gauge, conditions: Sequence[Term]) -> Score:
+    def _score(self, gauge: Gauge, conditions: Sequence[Term], wary: bool) -> Score:
         for k, condition in enumerate(conditions):
-            gauge.blurred = False
-            if (shortfall := gauge.shortfall(condition)) is not SATISFIED:
-                gauge.blurred &= condition == self.problem.conditions[-1]
+            before = gauge.blurred
+            shortfall = gauge.shortfall(condition)
+            # With ample precision, a tie in an assumption is meant. One in the goal is more often lost digits.
+            if not wary and condition != self.problem.conditions[-1]:
+                gauge.blurred = before
+            if shortfall is not SATISFIED:
+                gauge.blurred |= wary and shortfall is UNDEFINED
                 return Score(len(conditions) - k, shortfall)
-        # A tie in an assumption is nearly always meant. One in the goal is more often lost digits.
-        gauge.blurred &= self.problem.conditions[-1] in conditions[-1:]
         return Score(0, SATISFIED)
 
     def admits(self, state: State) -> bool:

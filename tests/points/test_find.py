@@ -18,7 +18,7 @@ from attnproof.symbolic.text import text
 
 x, y, n, k = real("x"), real("y"), integer("n"), integer("k")
 CASES = Path(__file__).parents[1] / "cases"
-OUT_OF_REACH = {"softmax3-lipschitz-shaved", "two-frequencies"}
+OUT_OF_REACH = {"two-frequencies"}  # False, but found only by luck.
 
 
 def cases(*names):
