@@ -19,6 +19,7 @@ from attnproof.symbolic.terms import FUNCTIONS, real
 
 Array = NDArray[Any]
 MAX_DIGITS = 10_000
+_LARGEST = sys.float_info.max
 _OPERATORS: dict[str, Callable[..., Any]] = {
     "add": operator.add,
     "mul": operator.mul,
@@ -76,7 +77,7 @@ class Float64(Arithmetic):
     name, max_entries, max_products = "float64", 1 << 22, 1 << 33
 
     def number(self, value: Fraction | float) -> Any:
-        return np.float64(value if abs(value) <= sys.float_info.max else np.inf if value > 0 else -np.inf)
+        return np.float64(value if -_LARGEST <= value <= _LARGEST else np.inf if value > 0 else -np.inf)
 
     def array(self, values: Array) -> Array:
         return values.astype(np.float64)

@@ -70,6 +70,9 @@ N >= 0; U != 1 | Eq(Sum(U**k, (k, 0, N - 1)), (1 - U**N)/(1 - U))
 N >= 1 | Sum(1/k**2, (k, 1, N)) <= 2 - 1/N
 N >= 1 | Sum(1/k, (k, 1, N)) <= 1 + log(N)
 N >= 0 | Sum(sin(k*U), (k, 1, N)) <= N
+U >= 0; N >= 0 | Product(1 + U/k, (k, 1, N)) >= 1
+U >= 0; U <= 1 | Product(1 - U, (k, 1, N)) <= 1
+N >= 1 | Eq(Product((k + 1)/k, (k, 1, N)), N + 1)
 N >= 4 | 2**N >= N**2
 """.strip().splitlines()
 ORACLE = Oracle(60)
@@ -79,7 +82,7 @@ def statements(count, seed=0):
     for index in range(count):
         maker = Maker(Random(f"{seed}/{index}"))
         build = maker.random.choice(
-            [maker.theorem] * 4 + [maker.extreme, maker.extreme, maker.tangent, maker.shape, maker.any]
+            [maker.theorem] * 4 + [maker.extreme, maker.extreme, maker.tangent, maker.shape, maker.series, maker.any]
         )
         assume, claim = build()
         names = re.findall(r"\b[xyn]\b", " ".join([*assume, claim]))
@@ -162,6 +165,22 @@ class Maker:
         height = re.sub(r"\bx\b", str(at), term)
         bend = self.random.choice(("", "", *(f" {sign} (x - {at})**2{part}" for sign in "+-" for part in ("", "/2"))))
         return self.range("x"), f"{term} {self.order()} {height} + ({slope})*(x - {at}){bend}"
+
+    def series(self):
+        """Laws of sums and products, which a reversed range or a pole among the terms may break."""
+        body, first = self.term(self.random.randint(1, 2), "kkkx"), self.random.choice((-1, 0, 1, 1, 2))
+        shifted, start, end = (re.sub(r"\bk\b", new, body) for new in ("(k + 1)", f"({first})", "(n + 1)"))
+        span, bound = f"(k, {first}, n)", self.random.choice(CONSTANTS)
+        claims = [
+            f"Eq(Sum({shifted} - {body}, {span}), {end} - {start})",
+            f"Eq(Product({shifted}/{body}, {span}), {end}/{start})",
+            f"Eq(Sum({body}, (k, {first}, n + 1)), Sum({body}, {span}) + {end})",
+            f"Sum({body}, {span}) {self.order()} {bound}*(n + 1 - ({first}))",
+            f"Sum({body}, {span}) {self.order()} {self.term(1, 'n')}",
+            f"Product({body}, {span}) {self.order()} {bound}",
+        ]
+        least = [f"n >= {first - self.random.choice((0, 0, 1, 2))}"] if self.chance(0.85) else []
+        return [*least, *self.range("x")], self.random.choice(claims)
 
     def shape(self):
         """A term is monotone, Lipschitz or convex, though it may jump or have a pole."""

@@ -76,13 +76,13 @@ class Oracle:
                 return COMPARISONS[type(op)](self.sign(self.value(ast.BinOp(left, ast.Sub(), right), point)), 0)
             case ast.Call(ast.Name("Eq"), [left, right]):
                 return not self.value(ast.Compare(left, [ast.NotEq()], [right]), point)
-            case ast.Call(ast.Name("Sum"), [body, ast.Tuple([ast.Name(index), first, last])]):
+            case ast.Call(ast.Name("Sum" | "Product" as kind), [body, ast.Tuple([ast.Name(index), first, last])]):
                 ks = range(int(self.value(first, point)), int(self.value(last, point)) + 1)
                 if ks.stop - ks.start > 3000:
                     raise Unsure
-                total = Fraction(0)
+                op, total = (ast.Add, Fraction(0)) if kind == "Sum" else (ast.Mult, Fraction(1))
                 for k in ks:
-                    total = self.binary(ast.Add, total, self.value(body, {**point, index: Fraction(k)}))
+                    total = self.binary(op, total, self.value(body, {**point, index: Fraction(k)}))
                 return total
             case ast.Call(ast.Name(name), arguments):
                 return self.function(name.lower(), *(self.value(argument, point) for argument in arguments))

@@ -39,7 +39,7 @@ def _is_long(choice: Choice) -> bool:
 def _pinned(space: Space, state: State, k: int) -> State:
     """Gives one variable a plain value, if the other long ones can move to make up for it."""
     moving = [j for j, choice in enumerate(state) if j != k and _is_long(choice)][:4]
-    found = []
+    found: list[State] = []
 
     def judge(trial: State) -> Score:
         score = Score(0, SATISFIED) if found else space.score(trial)

@@ -43,7 +43,9 @@ def audit(problem, answer):
     """`confirmed`, `unconfirmed` where rounding leaves a witness open, or what is wrong with the answer."""
     verdict = answer["verdict"]
     if verdict in ("proved", "vacuous"):
-        allowed = {"outside", "unsure", *(["true"] if verdict == "proved" else [])}
+        # `vacuous` outranks `undefined`, so it only says that the assumptions are nowhere all defined and true.
+        allowed = {"outside", "unsure", "true" if verdict == "proved" else "undefined"}
+        problem = problem if verdict == "proved" else {**problem, "claim": "0 < 1"}
         for point in points(problem):
             if (found := SAMPLER.judge(problem, point)) not in allowed:
                 return f"{verdict}, but {found} at {', '.join(f'{name} = {x}' for name, x in point.items())}"
