@@ -7,10 +7,14 @@ import typer
 
 from attnproof.commands import _interpreter as shared
 
-_PROGRAMS = typer.Argument(metavar="[PROGRAM]...", help="An .npz or .safetensors file. With none, an example runs.")
+_PROGRAMS = typer.Argument(
+    metavar="[PROGRAM]...", help="Files, .npz or .safetensors, applied in turn. By default, an example."
+)
 _INPUT = typer.Option("--input", help="A (d, n) array or a batch of them, as .npy or CSV. By default, a seeded one.")
 _ENGINE = typer.Option("--engine", help="By default, the fastest that is accurate enough.")
 _CONSTRUCTION = typer.Option("--construction", help="The unit. By default compact, or paper for the active engine.")
+_REPROMPT = typer.Option("--reprompt", help="Call six layers once for each program, not 6m layers once.")
+_REPEAT = typer.Option("--repeat", min=1, help="Apply the list of programs this many times.")
 _TOKENS = 4  # Of a seeded input.
 
 
@@ -26,53 +30,121 @@ def command(
     dh: Annotated[int | None, shared.DH] = None,
     bx: Annotated[float | None, shared.BX] = None,
     bw: Annotated[float | None, shared.BW] = None,
+    reprompt: Annotated[bool, _REPROMPT] = False,
+    repeat: Annotated[int, _REPEAT] = 1,
     as_json: Annotated[bool, shared.JSON] = False,
 ) -> None:
-    """Execute a program on the frozen interpreter, and compare the output with the program's own.
+    """Execute programs on the frozen interpreter, and compare the output with their own.
 
-    The class is by default the smallest that holds the files. Without --bw, its ranges are fitted to the program.
+    The class is by default the smallest that holds the files. Without --bw, its ranges are fitted to the programs.
+    Several programs compose, and every stage is kept within --eps.
     """
-    from attnproof.numeric.interpreter.interpreter import Interpreter
     from attnproof.numeric.interpreter.program import Program
     from attnproof.numeric.interpreter.storage import read_input, read_program
-    from attnproof.numeric.interpreter.summary import the_class
     from attnproof.numeric.interpreter.trials import example
-    from attnproof.symbolic.errors import InputError
+    from attnproof.numeric.programs.composition import check_count
 
-    if programs and len(programs) > 1:
-        raise InputError("run takes one program")
-    program = Program.of(read_program(programs[0]) if programs else example()[0])
-    x = read_input(input_file) if input_file else _seeded(program.d, _either(n, _TOKENS), _either(bx, 1.0))
-    interpreter = Interpreter(
-        _either(d, program.d),
-        _either(n, x.shape[-1]),
-        _either(r, program.r),
-        _either(dh, program.d_h),
-        _either(bx, float(abs(x).max()) or 1.0),
-        _either(bw, program.B_W or 1.0),
-        eps,
-        str(construction or ("paper" if engine == "active" else "compact")),
-        ranges_from=[program] if bw is None else [],
-    )
-    run = interpreter.run(program, x, engine and engine.value)
-    shared.print_note(run.note)
+    paths = programs or []
+    check_count(max(len(paths), 1) * repeat, reprompt)
+    read = {path: Program.of(read_program(path)) for path in dict.fromkeys(paths)}
+    stages = ([read[path] for path in paths] or [Program.of(example()[0])]) * repeat
+    x = read_input(input_file) if input_file else _seeded(stages[0].d, _either(n, _TOKENS), _either(bx, 1.0))
+    the_class = {
+        "d": _either(d, stages[0].d),
+        "n": _either(n, x.shape[-1]),
+        "r": _either(r, max(program.r for program in stages)),
+        "d_h": _either(dh, max(program.d_h for program in stages)),
+        "B_X": _either(bx, float(abs(x).max()) or 1.0),
+        "B_W": _either(bw, max(program.B_W for program in stages) or 1.0),
+        "eps": eps,
+        "construction": str(construction or ("paper" if engine == "active" else "compact")),
+    }
+    if len(stages) == 1:
+        run, more = _run_one(the_class, stages[0], x, engine and engine.value, bw)
+    else:
+        run, more = _compose(the_class, stages, x, engine and engine.value, bx, bw, reprompt)
+    inputs = [x, *(stage["target"] for stage in more.get("stages", []))]
+    note = "; ".join(filter(None, [run.note, _outside_domain(paths * repeat, inputs)]))
+    shared.print_note(note)
     result = {
-        "class": the_class(interpreter),
+        "class": the_class,
         "input": x.tolist(),
-        "output": run.output.astype(float).tolist(),
-        "target": run.target.astype(float).tolist(),
-        "error": run.error,
-        "bound": run.bound,
-        "class_bound": None if bw is None else interpreter.bound,
+        **_figures(run),
+        **more,
         "rounding": run.rounding,
         "heads": run.heads,
         "engine": run.engine,
-        "note": run.note,
+        "note": note,
     }
     if run.engine == "mpmath":
         result["digits"] = {"output": _digits(run.output, eps), "target": _digits(run.target, eps)}
     (shared.print_json if as_json else _show)(result)
-    raise typer.Exit(0 if run.error <= run.bound else 1)
+    raise typer.Exit(0 if all(part["error"] <= part["bound"] for part in [result, *more.get("stages", [])]) else 1)
+
+
+def _run_one(the_class: dict[str, Any], program: Any, x: Any, engine: str | None, bw: float | None) -> Any:
+    from attnproof.numeric.interpreter.interpreter import Interpreter
+
+    interpreter = Interpreter(**the_class, ranges_from=[program] if bw is None else [])
+    return interpreter.run(program, x, engine), {"class_bound": None if bw is None else interpreter.bound}
+
+
+def _compose(
+    the_class: dict[str, Any],
+    programs: list[Any],
+    x: Any,
+    engine: str | None,
+    bx: float | None,
+    bw: float | None,
+    reprompt: bool,
+) -> Any:
+    from attnproof.numeric.interpreter.program import check_sizes
+    from attnproof.numeric.programs.composition import Composition
+    from attnproof.symbolic.errors import InputError
+
+    d, n, r, d_h, B_X, _, eps, construction = the_class.values()
+    check_sizes(d=d, r=r, d_h=d_h)
+    padded = {}
+    for program in dict.fromkeys(programs):
+        try:
+            if program.d != d:
+                raise InputError(f"W1 has {program.d} columns, which is outside the class: d = {d}")
+            padded[program] = program.padded(r, d_h)
+        except InputError as error:
+            raise InputError(f"stage {programs.index(program) + 1}: {error}") from None
+    # When re-prompting, --bx must hold the input of every stage, so the first may have to be well inside it.
+    first, within = (float(abs(x).max()) or B_X, bx) if reprompt else (B_X, None)
+    composition = Composition(
+        [padded[program] for program in programs], n, first, eps, construction, reprompt=reprompt, B_W=bw, within=within
+    )
+    run = composition.run(x, engine)
+    return run, {
+        "class_bound": None if bw is None else composition.plan.bound,
+        "mode": "reprompt" if reprompt else "one pass",
+        "input_bound": first,
+        "stages": [_figures(stage) for stage in run.stages],
+    }
+
+
+def _figures(run: Any) -> dict[str, Any]:
+    arrays = {name: getattr(run, name).astype(float).tolist() for name in ("output", "target")}
+    return {**arrays, "error": run.error, "bound": run.bound}
+
+
+def _outside_domain(paths: list[Path], inputs: list[Any]) -> str:
+    """A note on the first stage at which a compiled program no longer follows its formula."""
+    import numpy as np
+
+    from attnproof.numeric.programs.compiler import read_domain
+
+    domains = {path: read_domain(path) for path in dict.fromkeys(paths)}
+    for stage, (path, values) in enumerate(zip(paths, inputs, strict=False), 1):
+        if (domain := domains[path]) is not None:
+            (lo, hi), slack = domain, 1e-9 * (domain[1] - domain[0])
+            for value in (np.min(values), np.max(values)):
+                if not lo - slack <= value <= hi + slack:
+                    return f"the input of stage {stage} has {value:.6g}, but it was compiled for [{lo:g}, {hi:g}]"
+    return ""
 
 
 def _either(flag: Any, default: Any) -> Any:
@@ -103,12 +175,20 @@ def _digits(values: Any, eps: float) -> Any:
 def _show(result: dict[str, Any]) -> None:
     import numpy as np
 
-    fitted = ", with ranges fitted to the program" if result["class_bound"] is None else ""
+    stages = result.get("stages", [])
+    fitted = f", with ranges fitted to the program{'s' * bool(stages)}" if result["class_bound"] is None else ""
     print(shared.describe(result["class"]) + fitted)
     for name in ("input", "output", "target"):
         print(f"\n{name}\n{np.array2string(np.array(result[name]), precision=6, threshold=200, max_line_width=120)}")
+    scope = "for this program on the class's inputs"
+    if stages:
+        scope = f"uniform over inputs up to {result['input_bound']:g}"
+        how = "by re-prompting 6 layers" if result["mode"] == "reprompt" else f"in one pass of {6 * len(stages)} layers"
+        print(f"\n{len(stages):,} stages, {how}")
+        rows = [{**row, "stage": t, "bound": float(shared.at_most(row["bound"]))} for t, row in enumerate(stages, 1)]
+        shared.print_table(rows, ("stage", "error", "bound"))
     print(f"\nerror     {result['error']:.4g}")
-    print(f"bound     {shared.at_most(result['bound'])}, for this program on the class's inputs, in exact arithmetic")
+    print(f"bound     {shared.at_most(result['bound'])}, {scope}, in exact arithmetic")
     if result["rounding"] is None:
         print("rounding  not measured: mpmath would take too long")
     else:
