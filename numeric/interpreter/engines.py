@@ -30,7 +30,7 @@ def execute(layers: Sequence[Layer], tokens: Array, engine: str) -> Array:
             if isinstance(bank, Single):
                 output[:, bank.outputs] += _single(bank, tokens)
             else:
-                output[:, bank.outputs] += _bank(bank, tokens, tokens[:, layer.source.rows("I")], engine)
+                output[:, bank.outputs] += _bank(bank, tokens, tokens[:, layer.source.spans["I"]], engine)
         tokens = output
     return tokens
 
@@ -104,7 +104,7 @@ def _around(unit: PaperUnit, s: Array, span: int) -> Array:
         a, delta = mpmath.mpmathify(unit.a), mpmath.mpmathify(unit.delta)
         own = np.frompyfunc(int, 1, 1)(((s - a) / delta + 0.5) / (unit.n - 2))
     else:
-        own = np.floor(((s - float(unit.a)) / float(unit.delta) + 0.5) / (unit.n - 2))
+        own = np.floor((s - unit.first_seam) / unit.stride)
     first = np.minimum(np.maximum(own - span // 2, 0), unit.heads - span)
     return first[..., None] + np.arange(span)
 

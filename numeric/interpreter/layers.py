@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
+from itertools import accumulate
 
 import numpy as np
 
@@ -32,10 +33,13 @@ class Layout:
     def __init__(self, **heights: int) -> None:
         self.heights = heights
         self.height = sum(heights.values())
-        self._starts = dict(zip(heights, np.cumsum([0, *heights.values()]), strict=False))
+        self.spans = {
+            name: slice(end - height, end)
+            for (name, height), end in zip(heights.items(), accumulate(heights.values()), strict=True)
+        }
 
     def rows(self, *names: str) -> Array:
-        ranges = [self._starts[name] + np.arange(self.heights[name]) for name in names]
+        ranges = [np.arange(self.spans[name].start, self.spans[name].stop) for name in names]
         return np.concatenate(ranges) if ranges else np.arange(0)
 
 

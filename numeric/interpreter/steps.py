@@ -12,8 +12,7 @@ from attnproof.numeric.interpreter.layers import ONES, Bank, Layer, Layout, Sing
 from attnproof.numeric.interpreter.lowering import Array, compute
 from attnproof.numeric.interpreter.units import Unit
 from attnproof.symbolic.constructions.attention import encode
-from attnproof.symbolic.matrices import matrix
-from attnproof.symbolic.terms import Term
+from attnproof.symbolic.matrices import ones
 
 
 @dataclass(frozen=True)
@@ -80,12 +79,12 @@ class Network:
         parts = {"X": x, "I": np.eye(self.n), **blocks}
         for step in self.steps:
             weights = blocks[step.block]
-            columns = weights.reshape(*weights.shape[:-2], -1, step.group * step.shape[1], 1)
-            w, encoding = _encoding(columns.shape[-2], self.n)
-            parts[step.block] = compute(encoding, {w: columns}).reshape(*weights.shape[:-2], step.height, self.n)
+            batch = weights.shape[:-2]
+            vectors = weights.reshape(*batch, -1, 1, step.group * step.shape[1], 1)
+            parts[step.block] = (vectors * _encoding(self.n)).reshape(*batch, step.height, self.n)
         result = np.empty((len(x), self.prompt.height, self.n), dtype=x.dtype)
-        for name in self.prompt.heights:
-            result[:, self.prompt.rows(name)] = parts[name]
+        for name, span in self.prompt.spans.items():
+            result[:, span] = parts[name]
         return result
 
     def layers(self, units: Sequence[Unit], alpha: Fraction) -> list[Layer]:
@@ -100,9 +99,9 @@ class Network:
 
 
 @cache
-def _encoding(length: int, n: int) -> tuple[Term, Term]:
-    w = matrix("w", length, 1)
-    return w, encode(w, n)
+def _encoding(n: int) -> Array:
+    """Enc(1), of shape (2, 1, n). Each half of Enc(w) is w times its row."""
+    return compute(encode(ones(1, 1), n), {})[:, None]
 
 
 def _among(source: Layout, names: set[str]) -> dict[str, int]:

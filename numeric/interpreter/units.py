@@ -96,6 +96,8 @@ class PaperUnit(Unit):
         self.eta = upper(evaluate(bounds.grid_error, self.value, self.delta, self.beta))
         # Whatever is computed on the way to a weight is a multiple of delta/2, and below 4·offset.
         self.bits = max(FLOAT_BITS, 8 + int(8 * self.offset / self.delta).bit_length())
+        # In float64, head h holds the s from first_seam + h·stride on.
+        self.first_seam, self.stride = float(self.a - self.delta / 2), float((n - 2) * self.delta)
         self._windows: dict[int, int] = {}
 
     def head(self, m: int = 1) -> Head:
@@ -121,8 +123,7 @@ class PaperUnit(Unit):
         return result
 
     def seam(self, s: Array) -> Array:
-        a, delta, points = float(self.a), float(self.delta), self.n - 2
-        return a + (np.round((s - a) / delta / points) * points - 0.5) * delta
+        return self.first_seam + np.round((s - self.first_seam) / self.stride) * self.stride
 
     def window(self, precision: int) -> int:
         """How many heads on each side of the one that holds s leave a tail below the rounding of B."""

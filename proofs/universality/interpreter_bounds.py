@@ -92,7 +92,7 @@ etas = proof.positive("eta_1 eta_2 eta_3 eta_5 eta_6")
 sizes = {"1": (r, d), "2": (d, r), "K": (d_h, d), "Q": (d_h, d), "V": (d, d), "3": (r, d), "4": (d, r)}
 weights = {f"W{name}": proof.matrix(f"W_{name}", *size, bound=B_W) for name, size in sizes.items()}
 weights |= {f"b{name}": proof.matrix(f"b_{name}", sizes[name][0], 1, bound=B_W) for name in "1234"}
-chain = []
+chain: list[Any] = []
 
 
 def units(name: str, stage: Stage, unit_error: Term) -> Stage:
@@ -169,8 +169,8 @@ proof.argue(
     uses=[linear_step, relu_step, softmax_step, row_oscillation, centring],
 )
 
-CLASS = {d: 2, n: 4, r: 4, d_h: 2, B_X: 1, B_W: "1/2"}
-at = {**CLASS, **dict.fromkeys(etas, "1e-6"), phi: "1e-30", H_1: 1000, H_2: 1000, eps_0: "1e-6", eps: "1e-3", B: 1}
+at: dict[Term, int | str] = {d: 2, n: 4, r: 4, d_h: 2, B_X: 1, B_W: "1/2"}
+at |= {**dict.fromkeys(etas, "1e-6"), phi: "1e-30", H_1: 1000, H_2: 1000, eps_0: "1e-6", eps: "1e-3", B: 1}
 proof.constant("interpreter/class-bound", class_bound, at=at)
 for layer, stage in ((1, first), (2, second), (4, fourth), (5, fifth)):
     proof.constant(f"interpreter/range-{layer}", stage[2], at=at)

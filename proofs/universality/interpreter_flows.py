@@ -11,7 +11,7 @@ proof.assume(n >= 2)
 Z, F = proof.matrix("Z", m, n, bound=B), proof.matrix("F", n, n, bound=drift)
 identity = eye(n) + F
 
-POINT = {n: 4, alpha: "1e-30", B: 2}
+POINT: dict[Term, int | str] = {n: 4, alpha: "1e-30", B: 2}
 least = proof.constant("interpreter/flow-temperature", bounds.flow_temperature(n, alpha), at=POINT)
 error = proof.constant("interpreter/flow-error", bounds.flow_error(alpha, B), at=POINT)
 copy = copy_head(Rows(Z=m, I=n), Rows(Z=m), "Z", beta)

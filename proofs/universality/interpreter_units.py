@@ -31,7 +31,7 @@ head = paper_head(m, n, h, H, a, delta, beta)
 point = proof.let("L_j", grid_point(n, h, j, a, delta))
 b = proof.let("b_max", a + (H * (n - 2) - 1) * delta)
 ratio = proof.let("rho", bounds.grid_ratio(delta, beta))
-POINT = {B: 3, delta: "1/1024", beta: 25000, k: 4, eta: "1e-6", t: "1/1024"}
+POINT: dict[Term, int | str] = {B: 3, delta: "1/1024", beta: 25000, k: 4, eta: "1e-6", t: "1/1024"}
 error = proof.constant("interpreter/grid-error", bounds.grid_error(B, delta, beta), at=POINT)
 temperature = proof.constant("interpreter/grid-temperature", bounds.grid_temperature(B, delta), at=POINT)
 tail = proof.constant("interpreter/grid-tail", bounds.grid_tail(B, delta, beta, k), at=POINT)
@@ -53,7 +53,7 @@ value_identity = proof.equal(
 )
 gap = proof.claim(
     "interpreter/grid/gap",
-    where(L > s, weight(L) / weight(L - delta), weight(L) / weight(L + delta)) <= ratio**k,
+    where(s < L, weight(L) / weight(L - delta), weight(L) / weight(L + delta)) <= ratio**k,
     says="A point at least k steps from s has at most rho^k of the weight of its neighbour on the side of s.",
     given=[abs(L - s) >= k * delta],
 )
@@ -68,12 +68,13 @@ leakage = proof.claim(
 p, q, Z_1, Z_2 = proof.positive("p q Z_1 Z_2")
 u, v = proof.reals("u v")
 in_heads = u * p / Z_1 + v * q / Z_2
-totals = [r < 1, abs(u) <= B, abs(v) <= B, *(c for Z in (Z_1, Z_2) for c in (Z >= p + q, Z <= (p + q) / (1 - r)))]
+totals = [r < 1, abs(u) <= B, abs(v) <= B, *((p + q <= Z) & ((1 - r) * Z <= p + q) for Z in (Z_1, Z_2))]
 seam = proof.claim(
     "interpreter/grid/seam",
     abs(in_heads - (u * p + v * q) / (p + q)) <= B * r,
     says="The pair, in one head or in two whose totals are Z_1 and Z_2, give nearly their own weighted mean.",
     given=totals,
+    steps=[abs(u * ((p + q) / Z_1 - 1)) <= B * r, abs(v * ((p + q) / Z_2 - 1)) <= B * r],
 )
 left, right = weight(c), weight(c + delta)
 mean = (c * left + (c + delta) * right) / (left + right)
@@ -104,7 +105,15 @@ unit = proof.argue(
     given=[n >= 3, abs(a) <= B, abs(b) <= B],
     uses=[score_identity, value_identity, gap, leakage, seam, interpolation, final],
 )
-SIZES = {m: [2], n: [3, 4], H: [1, 5], a: ["-1/2"], delta: ["1/8"], B: [1], beta: [30, 100]}
+SIZES: dict[Term, list[int | str]] = {
+    m: [2],
+    n: [3, 4],
+    H: [1, 5],
+    a: ["-1/2"],
+    delta: ["1/8"],
+    B: [1],
+    beta: [30, 100],
+}
 proof.execute("interpreter/grid/unit/in-float64", unit, at=SIZES)
 printed = bounds.printed_unit_error(B, b - a, n, H, eps_0)
 enough = 2 * log(1 + 3 / eps_0) / delta
@@ -152,11 +161,18 @@ proof.equal(
 )
 cubic = proof.constant("interpreter/linear-error", bounds.linear_error(t, B), at=POINT)
 least = proof.constant("interpreter/linear-temperature", bounds.linear_temperature(B, eta), at=POINT)
+x = proof.reals("x")
+taylor = proof.claim(
+    "interpreter/compact/cubic",
+    abs(4 * (sigmoid(x) - sigmoid(0)) - x) <= abs(x) ** 3 / 12,
+    says="The sigmoid leaves its tangent at 0 no faster than its cubic term.",
+)
 proof.claim(
     "interpreter/compact/linear",
     abs(4 / t * (sigmoid(t * s) - sigmoid(0)) - s) <= cubic,
     says="One sigmoid is within t^2 B^3/12 of s.",
     given=[abs(s) <= B],
+    uses=[taylor.at({x: t * s})],
 )
 proof.equal(
     "interpreter/compact/linear-temperature",
