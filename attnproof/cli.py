@@ -5,6 +5,7 @@ import io
 import os
 import pkgutil
 import sys
+from typing import Any
 
 import typer
 
@@ -12,6 +13,7 @@ from attnproof import commands
 from attnproof.reports.escape import printable
 from attnproof.symbolic.errors import InputError
 
+_UsageError: Any = typer.BadParameter.__base__  # Typer does not export it, and may bring its own copy of Click.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, no_args_is_help=True)
 
 
@@ -30,7 +32,13 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Not every console can show β.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="attnproof")
+        # With no arguments Typer prints the help. Otherwise errors come back here, to be told in a line or two.
+        sys.exit(app(prog_name="attnproof", standalone_mode=len(sys.argv) == 1))
+    except _UsageError as error:
+        command = error.ctx.command_path if error.ctx else "attnproof"
+        _fail(f"{' '.join(error.format_message().split())}\nTry '{command} --help'.")
+    except typer.Abort:
+        sys.exit(130)
     except InputError as error:
         _fail(str(error))
     except BrokenPipeError:

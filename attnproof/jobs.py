@@ -8,6 +8,7 @@ from attnproof.numeric.trials import try_out
 from attnproof.symbolic.claims import Claim
 from attnproof.symbolic.errors import InputError
 from attnproof.symbolic.explicit import scalars
+from attnproof.symbolic.kernel.domain import conditions
 from attnproof.symbolic.kernel.points import holds
 from attnproof.symbolic.outcome import Outcome, Statement
 from attnproof.symbolic.search.points import describe
@@ -58,8 +59,11 @@ def _outcome(job: Job) -> Outcome:
 
 
 def _computed(claim: Claim) -> Outcome:
+    from attnproof.scripts import importing_from
+
     assert claim.function is not None
-    given = claim.function()
+    with importing_from(claim.place.file.parent):
+        given = claim.function()
     cases = given if isinstance(given, Mapping) else {claim.scope: given}
     if not cases:
         raise InputError("the function gave no case to check")
@@ -67,7 +71,9 @@ def _computed(claim: Claim) -> Outcome:
     for name, relation in cases.items():
         if not isinstance(relation, Term) or relation.kind != "proposition" or relation.free:
             raise InputError(f"the function must give relations between numbers, such as term(error) <= bound: {name}")
-        if (truth := holds(scalars(relation), {})) is None:
+        # Writing out drops what is multiplied by zero, so ask apart that every term has a value.
+        defined = all(holds(scalars(condition.formula), {}) for condition in conditions(relation))
+        if not defined or (truth := holds(scalars(relation), {})) is None:
             return Outcome("unknown", how, f"could not decide {brief(relation)}")
         if not truth:
             return Outcome("refuted", how, describe(scalars(relation), {}) or brief(relation), {"case": str(name)})

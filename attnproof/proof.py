@@ -14,10 +14,9 @@ from attnproof.symbolic.claims import Claim, Constant, Kind, Place, Severity, Us
 from attnproof.symbolic.errors import InputError
 from attnproof.symbolic.functions import Eq, all_of
 from attnproof.symbolic.kernel.examples import Example
-from attnproof.symbolic.matrices import literal
 from attnproof.symbolic.outcome import Statement, Verdict
 from attnproof.symbolic.terms import TRUE, Like, Term, integer, is_variable, real, subterms, term, variables
-from attnproof.variables import Function, Variables
+from attnproof.variables import Function, Variables, several
 
 MAX_DIGITS = 10_000
 created: list[Proof] | None = None  # While a script is being loaded, every `Proof` made is put here.
@@ -66,7 +65,7 @@ class Proof(Variables, Exhibits):
 
     def exists(self, id: str, statement: Term | str, witness: Mapping[Term, Like], **details: Unpack[Details]) -> Claim:
         """Some values of the variables in `witness` make the statement hold, namely these."""
-        chosen = {self._variable(variable): self._value(value) for variable, value in witness.items()}
+        chosen = {self._variable(key): self._term(value) for key, value in _mapping(witness, "witness").items()}
         if not all(value.free.isdisjoint(chosen) for value in chosen.values()):
             raise InputError("a witness may not mention the variables that it chooses")
         return self._add(id, "exists", "proved", details, self._relation(statement), chosen=chosen)
@@ -117,22 +116,23 @@ class Proof(Variables, Exhibits):
 
         The claims `by` state that negation for the instance that `witness` describes. It is `refuted` once they hold.
         """
-        names = tuple(self._use(use).id for use in _several(by))
+        names = tuple(self._use(use).id for use in several(by))
         if not names or not witness:
             raise InputError("`refute` needs the claims that negate the statement, and a witness")
-        details = {"says": str(statement), **details, "uses": [*_several(details.get("uses", ())), *names]}
-        shown = {str(name): str(value) for name, value in witness.items()}
+        details = {"says": str(statement), **details, "uses": [*several(details.get("uses", ())), *names]}
+        shown = {str(name): str(value) for name, value in _mapping(witness, "witness").items()}
         return self._add(id, "refute", "refuted", details, None, by=names, witness=shown)
 
     def constant(self, name: str, formula: Like, at: Mapping[Term, Like] | None = None) -> Term:
         """Pins a formula, and its value at a point. Returns the formula."""
         value = self._term(formula)
-        point = {self._variable(variable): term(given) for variable, given in (at or {}).items()}
+        point = {self._variable(variable): term(given) for variable, given in _mapping(at or {}, "at").items()}
         if value.kind != "scalar" or not isinstance(name, str) or not name:
             raise InputError("a constant needs a name and a scalar formula")
         if missing := [v.value for v in variables(value) if v not in point or point[v].free]:
             raise InputError(f"`at` must give a number for {', '.join(missing)}")
-        self._constants.append(Constant(name, value, point, _caller()))
+        assumptions = self._statement(Eq(value, value), []).assumptions
+        self._constants.append(Constant(name, value, point, _caller(), assumptions))
         return value
 
     def _assumption(self, id: str, kind: Kind, statement: Term | str, scope: str, details: Details) -> Claim:
@@ -143,7 +143,8 @@ class Proof(Variables, Exhibits):
     def _trial(
         self, id: str, kind: Kind, statement: Any, at: Mapping[Term, Any], details: Details, digits: int | None
     ) -> Claim:
-        points = {self._variable(variable): tuple(map(self._value, _several(at[variable]))) for variable in at}
+        listed = _mapping(at, "at").items()
+        points = {self._variable(key): tuple(map(self._term, several(values))) for key, values in listed}
         if empty := [variable.value for variable, values in points.items() if not values]:
             raise InputError(f"`at` lists no value for {', '.join(empty)}")
         if not isinstance(statement, Claim):
@@ -164,7 +165,7 @@ class Proof(Variables, Exhibits):
     def _claim(self, id: str, kind: Kind, expect: Verdict, details: Details, goal: Term | None, **more: Any) -> Claim:
         _validate(id, details)
         given, steps = self._relations(details.get("given", ())), self._relations(details.get("steps", ()))
-        uses = tuple(map(self._use, _several(details.get("uses", ()))))
+        uses = tuple(map(self._use, several(details.get("uses", ()))))
         chosen = more.get("chosen", {})
         also = [*steps, *chosen, *chosen.values(), *(value for use in uses for value in use.values.values())]
         statement = None if goal is None else self._statement(goal, given, *also)
@@ -179,7 +180,7 @@ class Proof(Variables, Exhibits):
             details.get("expect", expect),
             statement,
             says=str(details.get("says", "")),
-            equations=tuple(_several(details.get("equations", ()))),
+            equations=tuple(several(details.get("equations", ()))),
             uses=uses,
             severity=details.get("severity"),
             repair=str(details.get("repair", "")),
@@ -194,24 +195,25 @@ class Proof(Variables, Exhibits):
             use = (use.id, use.values)
         name, values = use if isinstance(use, tuple) and len(use) == 2 else (use, {})
         name = name.id if isinstance(name, Claim) else name
-        if not isinstance(name, str) or not all(isinstance(v, Term) and is_variable(v) for v in values):
+        if not isinstance(name, str) or not isinstance(values, Mapping):
             raise InputError("`uses` lists claims, their ids, or pairs of an id and values for its variables")
-        return Use(name, {variable: self._value(value) for variable, value in values.items()})
+        # A variable of the used claim may belong to another proof, so only a name has to be declared in this one.
+        keys = [key if isinstance(key, Term) and is_variable(key) else self._variable(key) for key in values]
+        return Use(name, dict(zip(keys, map(self._term, values.values()), strict=True)))
 
     def _variable(self, key: Any) -> Term:
         if not is_variable(variable := self._term(key)):
             raise InputError(f"`{variable}` is not a variable")
         return variable
 
-    def _value(self, value: Any) -> Term:
-        return self._term(literal(value) if isinstance(value, list) else value)
-
     def _example(self, trying: Mapping[Any, Any]) -> Example:
         values, functions = {}, {}
-        for key, value in trying.items():
+        for key, value in _mapping(trying, "trying").items():
             if not isinstance(key, Function):
-                values[self._variable(key)] = self._value(value)
+                values[self._variable(key)] = self._term(value)
                 continue
+            if not callable(value):
+                raise InputError(f"`trying` gives the function {key.name!r} a lambda")
             names = list(inspect.signature(value).parameters)
             bound = [(integer if key.shape and k < 2 else real)(name) for k, name in enumerate(names)]
             functions[key.name] = Term("lambda", (*bound, term(value(*bound))))
@@ -224,8 +226,10 @@ def _chosen_last(statement: Statement, chosen: Mapping[Term, Term]) -> Statement
     return Statement(tuple(a for a in statement.assumptions if a not in asked), all_of(*asked, statement.goal))
 
 
-def _several(values: Any) -> list[Any]:
-    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+def _mapping(values: Any, what: str) -> Mapping[Any, Any]:
+    if not isinstance(values, Mapping):
+        raise InputError(f"`{what}` is a dict, as in {{x: ...}}")
+    return values
 
 
 def _validate(id: str, details: Details) -> None:
@@ -236,7 +240,7 @@ def _validate(id: str, details: Details) -> None:
     for key, allowed in (("expect", get_args(Verdict)), ("severity", get_args(Severity))):
         if details.get(key, allowed[0]) not in allowed:
             raise InputError(f"`{key}` must be one of {', '.join(allowed)}")
-    if not all(isinstance(number, int | str) for number in _several(details.get("equations", ()))):
+    if not all(isinstance(number, int | str) for number in several(details.get("equations", ()))):
         raise InputError("`equations` lists numbers or labels")
 
 

@@ -22,6 +22,7 @@ SEARCH_SHARE = 0.8  # Of the time limit. The rest is for the kernel's replay, so
 
 Key = tuple[int, str]  # A paper's place in the list, and a claim's id.
 Own = dict[Key, tuple[Outcome, float]]
+Memo = dict[tuple[Key, bool], tuple[Outcome, float]]  # By key, and whether only a refutation was sought.
 
 
 def check(
@@ -31,8 +32,13 @@ def check(
     jobs: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     certificates: bool = False,
+    memo: Memo | None = None,
 ) -> list[Result]:
-    """The results of the claims whose ids match any of the globs `only`, in the order in which they were stated."""
+    """The results of the claims whose ids match any of the globs `only`, in the order in which they were stated.
+
+    Calls on the same papers that share a `memo` do no work twice.
+    """
+    memo = {} if memo is None else memo
     workers.check_timeout(timeout)
     wanted = [[claim for claim in paper.claims if not only or _matches(claim, only)] for paper in papers]
     for glob in only:
@@ -57,16 +63,19 @@ def check(
         ]
 
     # Every claim is checked at once, taking its lemmas as true. Propagation then withdraws what was not earned.
-    own |= _run(work_list, jobs, timeout)
-    first = results()
-    # A false lemma can prove a false claim, whose own refutation should stand.
-    doubtful = {
-        key: replace(job, only_refute=True)
-        for key, job in work_list.items()
-        if job.lemmas and own[key][0].verdict == "proved" and _is_doubtful(job.claim, first[key[0]])
-    }
-    own |= {key: found for key, found in _run(doubtful, jobs, timeout).items() if found[0].verdict in FAILED}
-    return [found[claim.id] for found, claims in zip(results(), wanted, strict=True) for claim in claims]
+    own |= _run(work_list, jobs, timeout, memo)
+    while True:
+        found = results()
+        # A false lemma can prove a false claim, whose own refutation should stand, and may cast doubt on others.
+        doubtful = {
+            key: replace(job, only_refute=True)
+            for key, job in work_list.items()
+            if job.lemmas and own[key][0].verdict == "proved" and _is_doubtful(job.claim, found[key[0]])
+        }
+        failed = {key: new for key, new in _run(doubtful, jobs, timeout, memo).items() if new[0].verdict in FAILED}
+        if not failed:
+            return [by_id[claim.id] for by_id, claims in zip(found, wanted, strict=True) for claim in claims]
+        own |= failed
 
 
 def _matches(claim: Claim, globs: Sequence[str]) -> bool:
@@ -111,12 +120,16 @@ def _lemmas(claim: Claim, by_id: Mapping[str, Claim]) -> tuple[Statement, ...]:
     return tuple(lemmas)
 
 
-def _run(work_list: Mapping[Key, Job], count: int | None, timeout: float) -> Own:
-    keys, own = list(work_list), {}
-    finished = workers.run(work, list(work_list.values()), workers=count or workers.default_workers(), timeout=timeout)
-    with closing(finished), workers.progress("checking", len(keys)) as advance:
-        for index, outcome, seconds in finished:
-            failed = isinstance(outcome, workers.Failure)
-            own[keys[index]] = (Outcome("unknown", reason=outcome.reason) if failed else outcome), seconds
-            advance()
-    return own
+def _run(work_list: Mapping[Key, Job], count: int | None, timeout: float, memo: Memo) -> Own:
+    new = [(key, job) for key, job in work_list.items() if (key, job.only_refute) not in memo]
+    if new:
+        finished = workers.run(
+            work, [job for _, job in new], workers=count or workers.default_workers(), timeout=timeout
+        )
+        with closing(finished), workers.progress("checking", len(new)) as advance:
+            for index, outcome, seconds in finished:
+                key, job = new[index]
+                failed = isinstance(outcome, workers.Failure)
+                memo[key, job.only_refute] = (Outcome("unknown", reason=outcome.reason) if failed else outcome), seconds
+                advance()
+    return {key: memo[key, job.only_refute] for key, job in work_list.items()}

@@ -1,13 +1,15 @@
 """Finds proof scripts, runs them, and collects what they state."""
 
 import ast
-import importlib
-import runpy
+import importlib.util
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
+from types import ModuleType
 
 import attnproof.proofs
 from attnproof import proof as proof_module
@@ -22,22 +24,28 @@ BUNDLED = {name: Path(attnproof.proofs.__file__).parent / name for name in (*PAP
 
 def load_all(targets: Sequence[str]) -> list[Paper]:
     """The papers that the targets name; with no target, the two that are audited."""
-    return [load(target) for target in dict.fromkeys(targets or PAPERS)]
+    papers: dict[str, Paper] = {}
+    for target in {_path(target).resolve(): target for target in targets or PAPERS}.values():
+        paper = load(target)
+        # Results and certificates are filed under the name, which scripts in two folders may share.
+        names = (paper.name if k == 1 else f"{paper.name}-{k}" for k in count(1))
+        name = next(name for name in names if name not in papers)
+        papers[name] = replace(paper, name=name)
+    return list(papers.values())
+
+
+def _path(target: str | Path) -> Path:
+    return BUNDLED[target] if isinstance(target, str) and target in BUNDLED else Path(target)
 
 
 def load(target: str | Path) -> Paper:
     """A bundled name, a script, or a folder of scripts. `./gallery` is a folder, and `gallery` the bundled one."""
-    path = BUNDLED[target] if isinstance(target, str) and target in BUNDLED else Path(target)
-    if not path.exists():
+    path = _path(target)
+    if not target or not path.exists():
         raise InputError(f"{target}: no such script or folder; the bundled ones are {', '.join(BUNDLED)}")
     files = scripts_in(path) if path.is_dir() else [path]
-    # A script that a sibling imports runs twice. Its last run stands for both.
-    by_file: dict[Path, list[Proof]] = {}
-    with _importing_from(path if path.is_dir() else path.parent):
-        for file in files:
-            made = _run(file)
-            by_file |= {p._place.file.resolve(): [q for q in made if q._place.file == p._place.file] for p in made}
-    proofs = [proof for made in by_file.values() for proof in made]
+    with importing_from(path if path.is_dir() else path.parent):
+        proofs = _run_all(files)
     for proof in proofs:
         if not (proof._claims or proof._constants or proof._exhibits):
             raise InputError(f"{proof._place}: this proof states no claim")
@@ -74,7 +82,7 @@ def _refuse_repeats(constants: Sequence[Constant]) -> None:
 
 
 @contextmanager
-def _importing_from(folder: Path) -> Iterator[None]:
+def importing_from(folder: Path) -> Iterator[None]:
     """Lets scripts import their siblings, and forgets those afterwards, since another folder may use the same names."""
     root, before, caching = folder.resolve(), set(sys.modules), sys.dont_write_bytecode
     # Last, so that a script named `numbers.py` cannot hide a library. Bytecode could outlive an edit within a second.
@@ -84,32 +92,69 @@ def _importing_from(folder: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        sys.path.remove(str(root))
+        new = {name: sys.modules[name] for name in set(sys.modules) - before}
+        ours = [name for name, module in new.items() if _is_found_in(root, name, module)]
+        for name in ours:
+            del sys.modules[name]
+        sys.path.reverse()  # The folder may also have been there already.
+        with suppress(ValueError):
+            sys.path.remove(str(root))
+        sys.path.reverse()
         sys.dont_write_bytecode = caching
-        for name in set(sys.modules) - before:
-            if Path(getattr(sys.modules[name], "__file__", None) or "/").parent == root:
-                del sys.modules[name]
 
 
-def _run(file: Path) -> list[Proof]:
+def _is_found_in(root: Path, name: str, module: ModuleType) -> bool:
+    """Whether this is a script in the folder, or part of a package of helpers there."""
+    top = name.partition(".")[0]
+    places = [getattr(module, "__file__", None) or "", *vars(module).get("__path__", ())]
+    inside = (Path(place).parent == root or Path(place).is_relative_to(root / top) for place in places)
+    return top != "attnproof" and any(inside)
+
+
+def _run_all(files: Sequence[Path]) -> list[Proof]:
+    """Runs each script once, whether a sibling imports it first or later, so that no claim is lost or stated twice."""
     made: list[Proof] = []
+    before = set(sys.modules)
     proof_module.created = made
     try:
         with redirect_stdout(sys.stderr):  # What a script prints must not spoil `--json`.
-            runpy.run_path(str(file), run_name="__attnproof__")
-    except (Exception, SystemExit) as error:
-        raise InputError(_described(error, file)) from None
+            for file in files:
+                if file.stem in before or _origin(file.stem) != _location(file) or file.stem not in sys.modules:
+                    _run(file)
     finally:
         proof_module.created = None
     return made
+
+
+def _run(file: Path) -> None:
+    importable = file.stem not in sys.modules and _origin(file.stem) == _location(file)
+    module = ModuleType(file.stem if importable else f"script {file.stem}")
+    module.__file__ = _location(file)
+    sys.modules[module.__name__] = module
+    try:
+        exec(compile(file.read_bytes(), str(file), "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        raise InputError(_described(error, file)) from None
+
+
+def _location(file: Path) -> str:
+    return str(file.parent.resolve() / file.name)
+
+
+def _origin(name: str) -> str | None:
+    """The file that `import name` gives."""
+    if name in sys.modules:
+        return getattr(sys.modules[name], "__file__", None)
+    spec = None if "." in name else importlib.util.find_spec(name)
+    return spec.origin if spec else None
 
 
 def _described(error: BaseException, file: Path) -> str:
     """The script's line and the cause."""
     if isinstance(error, SyntaxError):
         return f"{error.filename or file}:{error.lineno or 1}: {type(error).__name__}: {error.msg}"
-    folder = file.resolve().parent
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if Path(f.filename).resolve().parent == folder]
+    folder = file.parent.resolve()
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if Path(f.filename).parent.resolve() == folder]
     place = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else f"{file}:1"
     cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}".rstrip(": ")
     return f"{place}: {' '.join(cause.split())[:500]}"

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from attnproof.symbolic.errors import InputError
-from attnproof.symbolic.matrices import matrix, max_norm, shape
+from attnproof.symbolic.matrices import literal, matrix, max_norm, shape
 from attnproof.symbolic.outcome import Statement
 from attnproof.symbolic.reader import read_expression, read_statement
-from attnproof.symbolic.terms import Like, Term, integer, real, substitute, term, variables
+from attnproof.symbolic.terms import Like, Term, integer, is_variable, real, substitute, subterms, term, variables
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Variables:
         # In the order given. One that belongs to a variable applies only to claims that have that variable.
         self._assumed: list[tuple[Term | None, Term]] = []
         self._names: dict[Term, Term] = {}
+        self._adopted: set[str] = set()  # The names that a SymPy symbol declared.
 
     def sizes(self, names: str) -> Any:
         """Integers from 1 up. Like the three that follow, it gives one variable or a tuple of several."""
@@ -73,8 +75,11 @@ class Variables:
         self._names.setdefault(meaning, matrix(name, *shape(meaning)) if meaning.kind == "matrix" else real(name))
         return meaning
 
-    def _scalars(self, names: str, make: Callable[[str], Term], domain: Callable[[Term], list[Term]]) -> Any:
-        made = [make(name) for name in str(names).replace(",", " ").split()]
+    def _scalars(
+        self, names: str | Iterable[str], make: Callable[[str], Term], domain: Callable[[Term], list[Term]]
+    ) -> Any:
+        listed = names if isinstance(names, str) else " ".join(names)
+        made = [make(name) for name in listed.replace(",", " ").split()]
         if not made:
             raise InputError('name the variables, as in "n d"')
         for variable in made:
@@ -86,40 +91,69 @@ class Variables:
         if not isinstance(name, str) or not name or any(c.isspace() or c in "[]" for c in name):
             raise InputError(f"{name!r} cannot be a name")
         if name in self._declared:
-            earlier = [condition for owner, condition in self._assumed if owner == meaning]
-            if self._declared[name] != meaning or earlier != list(domain):
+            if self._declared[name] != meaning or self._domain(meaning) != list(domain):
                 raise InputError(f"{name!r} is already declared differently")
         elif isinstance(meaning, Term):
             self._assumed += [(meaning, condition) for condition in domain]
         self._declared[name] = meaning
 
+    def _domain(self, variable: Term | Function) -> list[Term]:
+        return [condition for owner, condition in self._assumed if owner == variable]
+
     def _term(self, value: Any) -> Term:
         if isinstance(value, str):
             return read_expression(value, self._scalar_variables())
-        if not type(value).__module__.startswith("sympy."):
-            return self._known(term(value))
-        for symbol in sorted(value.free_symbols, key=str):
-            if symbol.name not in self._declared:
-                self._adopt(symbol)
+        if _is_from("sympy", value, "Basic", "MatrixBase"):
+            return self._known(self._from_sympy(value))
+        if isinstance(value, list) or _is_from("numpy", value, "ndarray"):
+            rows = value if isinstance(value, list) else value.tolist()
+            if not isinstance(rows, list) or not all(isinstance(row, list | tuple) for row in rows):
+                raise InputError("a matrix is written as a list of rows, as in [[1, 0], [0, 1]]")
+            return literal([[self._term(entry) for entry in row] for row in rows])
         return self._known(term(value))
 
-    def _adopt(self, symbol: Any) -> None:
-        """Declare a SymPy symbol with what SymPy assumes of it."""
-        x = term(symbol)
-        signs = {} if x.kind == "matrix" else {"positive": x > 0, "negative": x < 0, "nonnegative": x >= 0}
-        signs |= {} if x.kind == "matrix" else {"nonpositive": x <= 0, "nonzero": Term("!=", (x, term(0)))}
-        self._declare(symbol.name, x, [c for sign, c in signs.items() if getattr(symbol, f"is_{sign}")][:1])
+    def _from_sympy(self, expression: Any) -> Term:
+        """A new symbol is declared with what SymPy assumes of it. Another meets the variable of its name."""
+        from attnproof.symbolic.conversion import assumed_of, free_symbols, from_sympy
+        from attnproof.symbolic.kernel.smt import follows
 
-    def _known(self, node: Term) -> Term:
-        """The term in declared variables. A symbol from SymPy meets the variable of its name."""
+        node = from_sympy(expression)
+        for symbol in free_symbols(expression):
+            x, domain = from_sympy(symbol), assumed_of(symbol)
+            declared = self._declared.get(x.value)
+            if declared is None:
+                self._declare(x.value, self._known(x, new=x.value), domain)
+                self._adopted.add(x.value)
+            elif isinstance(declared, Term) and declared.kind == x.kind == "scalar":
+                # SymPy has already simplified with what it assumes, so that must be no more than is declared.
+                ours = self._domain(declared)
+                implied = all(follows(ours, substitute(condition, {x: declared})) for condition in domain)
+                # To SymPy, a symbol that it gave before with other assumptions is a different one.
+                other = x.value in self._adopted and (x, domain) != (declared, ours) and symbol != declared.to_sympy()
+                if other or not implied or (x.op, declared.op) == ("integer", "real"):
+                    raise InputError(f"SymPy's symbol {x.value!r} has other assumptions than the variable of that name")
+        return node
+
+    def _known(self, node: Term, new: str = "") -> Term:
+        """The term in declared variables, apart from the one named `new`."""
         same = {}
         for variable in variables(node):
-            declared = self._declared.get(variable.value)
+            declared = self._declared.get(variable.value, variable if variable.value == new else None)
             if not isinstance(declared, Term) or declared.kind != variable.kind:
                 raise InputError(f"`{variable}` is not declared in this proof")
             if declared != variable and variable.kind == "scalar":
                 same[variable] = declared
-        return substitute(node, same)
+        node = substitute(node, same)
+        parts = list(subterms(node))
+        bound = {variable for part in parts if part.op == "lambda" for variable in part.args[:-1]}
+        for part in parts:
+            # At other sizes it would be another matrix, of which nothing is assumed.
+            if part.op == "matrix" and is_variable(part) and part not in bound and part.value != new:
+                if part not in node.free:
+                    raise InputError(f"a size of `{part}` is bound here, so `{part}` must be too, after its sizes")
+                if part != self._declared[part.value]:
+                    raise InputError(f"`{part}` has other sizes than it was declared with; fix a size with `given`")
+        return node
 
     def _scalar_variables(self) -> dict[str, Term]:
         return {name: v for name, v in self._declared.items() if isinstance(v, Term) and v.kind == "scalar"}
@@ -130,9 +164,8 @@ class Variables:
             raise InputError(f"`{node}` is not a relation")
         return node
 
-    def _relations(self, values: Iterable[Any] | str) -> list[Term]:
-        single = isinstance(values, str) or not isinstance(values, Iterable)
-        return [self._relation(value) for value in ([values] if single else values)]
+    def _relations(self, values: Any) -> list[Term]:
+        return [self._relation(value) for value in several(values)]
 
     def _statement(self, goal: Term, given: Sequence[Term], *also: Term) -> Statement:
         """The goal under all that is assumed, and what was declared of the variables involved."""
@@ -143,3 +176,13 @@ class Variables:
                 involved.update(variables(condition))
                 kept.append(condition)
         return Statement(tuple(dict.fromkeys((*reversed(kept), *given))), goal)
+
+
+def several(values: Any) -> list[Any]:
+    """A list, from one value or from several."""
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+
+
+def _is_from(library: str, value: Any, *kinds: str) -> bool:
+    """Without importing the library, which a script that has one of its values has done."""
+    return library in sys.modules and isinstance(value, tuple(getattr(sys.modules[library], kind) for kind in kinds))

@@ -28,7 +28,8 @@ def ordered(claims: Sequence[Claim]) -> list[Claim]:
         return [by_id[name] for name in order]
     except CycleError as error:
         cycle = error.args[1][::-1]
-        shown = " uses ".join(cycle if len(cycle) <= 8 else [*cycle[:4], "…", cycle[-1]])
+        names = [repr(name) for name in cycle]
+        shown = " uses ".join(names if len(names) <= 8 else [*names[:4], "…", names[-1]])
         raise InputError(f"{by_id[cycle[0]].place}: circular `uses`: {shown}") from None
 
 
