@@ -129,7 +129,8 @@ def _run(work_list: Mapping[Key, Job], count: int | None, timeout: float, memo: 
         with closing(finished), workers.progress("checking", len(new)) as advance:
             for index, outcome, seconds in finished:
                 key, job = new[index]
-                failed = isinstance(outcome, workers.Failure)
-                memo[key, job.only_refute] = (Outcome("unknown", reason=outcome.reason) if failed else outcome), seconds
+                if isinstance(outcome, workers.Failure):
+                    outcome = Outcome("unknown", reason=outcome.reason)
+                memo[key, job.only_refute] = outcome, seconds
                 advance()
     return {key: memo[key, job.only_refute] for key, job in work_list.items()}

@@ -205,7 +205,7 @@ def _from(expression: Any) -> Term:
 
 
 def _matrix(expression: Any) -> Term:
-    args = expression.args if isinstance(expression, sympy.Basic) else ()
+    args: Any = getattr(expression, "args", ())
     match expression:
         case sympy.MatrixBase():
             rows = [[_from(entry) for entry in row] for row in expression.tolist()]
@@ -248,7 +248,8 @@ def _operation(expression: Any) -> Term:
 def _bind(indices: Sequence[Any], body: Any, *limits: Any) -> tuple[list[Term], Term]:
     """Integer variables for the indices, with names that nothing else there has, and the body in terms of them."""
     others = set(body.free_symbols - set(indices)).union(*(limit.free_symbols for limit in limits))
-    taken, bound = [real(symbol.name) for symbol in others], []
+    taken = [real(symbol.name) for symbol in others]
+    bound: list[Term] = []
     for index in indices:
         bound.append(fresh(integer(index.name), *taken, *bound))
     hidden = [sympy.Dummy(_HIDDEN, integer=True) for _ in indices]
