@@ -1,16 +1,21 @@
 """Results as JSON."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from attnproof.symbolic.claims import Result
+from attnproof.reports.slack import Tightness
+from attnproof.symbolic.claims import Claim, Result
 
 FORMAT = 1
 
 
-def to_json(results: Sequence[Result]) -> str:
-    return json.dumps({"format": FORMAT, "claims": [_entry(result) for result in results]}, indent=1)
+def to_json(results: Sequence[Result], tightness: Mapping[Claim, Tightness] | None = None) -> str:
+    entries = [_entry(result) for result in results]
+    if tightness is not None:
+        for entry, result in zip(entries, results, strict=True):
+            entry["tightness"] = tightness[result.claim].data() if result.claim in tightness else None
+    return json.dumps({"format": FORMAT, "claims": entries}, indent=1)
 
 
 def _entry(result: Result) -> dict[str, Any]:

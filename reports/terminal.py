@@ -1,7 +1,7 @@
 """Results on the terminal: a table of many claims, or the whole story of one."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from rich.console import Console
@@ -9,14 +9,15 @@ from rich.table import Table
 from rich.text import Text
 
 from attnproof.reports.escape import printable
-from attnproof.symbolic.claims import Result
+from attnproof.reports.slack import Tightness
+from attnproof.symbolic.claims import Claim, Result
 from attnproof.symbolic.text import brief
 
 COLOURS = {"proved": "green", "checked": "cyan", "defined": "blue", "assumed": "yellow", "unknown": "magenta"}
 PIPE_WIDTH = 160
 
 
-def show(results: Sequence[Result], *, explain: bool) -> None:
+def show(results: Sequence[Result], *, explain: bool, tightness: Mapping[Claim, Tightness] | None = None) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
     if not console.is_terminal:
         console.width = PIPE_WIDTH
@@ -24,14 +25,22 @@ def show(results: Sequence[Result], *, explain: bool) -> None:
         _print(console, _table(paper, list(group)))
     for result in results:
         if explain or not result.as_expected:
-            console.print(Text.assemble((printable(result.claim.id), "bold"), ": ", _verdict(result)))
-            details = Table.grid(padding=(0, 2), pad_edge=True)
-            details.add_column(style="dim", no_wrap=True)
-            details.add_column(overflow="fold")
-            for heading, line in explanation(result):
-                details.add_row(heading, Text(printable(line)))
-            _print(console, details)
+            _details(console, result, _verdict(result), explanation(result))
+        if tightness and result.claim in tightness:
+            _details(console, result, Text("tightness"), tightness[result.claim].rows(result.claim))
+    if tightness is not None and not tightness:
+        console.print("None of these claims is a proved bound, so there is no tightness to report.")
     console.print(summary(results), soft_wrap=True)
+
+
+def _details(console: Console, result: Result, title: Text, rows: Iterator[tuple[str, str]]) -> None:
+    console.print(Text.assemble((printable(result.claim.id), "bold"), ": ", title))
+    details = Table.grid(padding=(0, 2), pad_edge=True)
+    details.add_column(style="dim", no_wrap=True)
+    details.add_column(overflow="fold")
+    for heading, line in rows:
+        details.add_row(heading, Text(printable(line)))
+    _print(console, details)
 
 
 def _print(console: Console, table: Table) -> None:

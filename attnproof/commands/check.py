@@ -19,25 +19,39 @@ def command(
     certificates: Annotated[
         Path | None, typer.Option("--certificates", metavar="DIR", help="Save a certificate for each proved claim.")
     ] = None,
+    tightness: Annotated[
+        bool, typer.Option("--tightness", help="For each proved bound, find spare assumptions and the best constant.")
+    ] = False,
+    at: Annotated[
+        list[str] | None, typer.Option("--at", metavar="NAME=VALUE", help="With --tightness, fix a variable.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print only JSON.")] = False,
 ) -> None:
     """Check the claims of proof scripts."""
+    import attnproof.tightness as tight
     from attnproof.files import write_text
     from attnproof.reports.data import to_json
     from attnproof.reports.terminal import show
     from attnproof.runner import check
     from attnproof.scripts import load_all
+    from attnproof.symbolic.errors import InputError
     from attnproof.symbolic.storage import dumps
 
+    if at and not tightness:
+        raise InputError("--at goes with --tightness")
     papers = load_all(targets or [])
-    results = check(papers, only=only or [], jobs=jobs, timeout=timeout, certificates=certificates is not None)
+    values = tight.read_values(at, papers) if at else {}
+    results = check(
+        papers, only=only or [], jobs=jobs, timeout=timeout, certificates=tightness or certificates is not None
+    )
     for result in results:
         if certificates is not None and result.outcome.certificate is not None:
             folder = certificates / result.paper
             folder.mkdir(parents=True, exist_ok=True)
             write_text(folder / f"{quote(result.claim.id, safe='')}.json", dumps(result.outcome.certificate))
+    slack = tight.examine(results, values, jobs, timeout) if tightness else None
     if as_json:
-        print(to_json(results))
+        print(to_json(results, slack))
     else:
-        show(results, explain=bool(only) and len(results) == 1)
+        show(results, explain=bool(only) and len(results) == 1, tightness=slack)
     raise typer.Exit(0 if all(result.as_expected for result in results) else 1)
