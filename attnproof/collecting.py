@@ -1,0 +1,159 @@
+"""Makes a test of each claim and constant in the scripts that `attnproof_paths` lists."""
+
+from collections.abc import Callable, Generator, Iterator
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from attnproof.commands._checking import DEFAULT_TIMEOUT
+from attnproof.plugin import SETTING
+from attnproof.reports.escape import printable
+from attnproof.symbolic.errors import InputError
+
+if TYPE_CHECKING:
+    from attnproof.constants import Comparison
+    from attnproof.symbolic.claims import Claim, Paper, Result
+
+
+class Scripts:
+    def __init__(self, config: pytest.Config) -> None:
+        try:
+            timeout = float(config.getini("attnproof_timeout") or DEFAULT_TIMEOUT)
+        except ValueError:
+            raise pytest.UsageError("attnproof_timeout must be a number of seconds") from None
+        self.targets = {path.resolve(): _Target(path.resolve(), timeout) for path in config.getini(SETTING)}
+        if missing := [path for path in self.targets if not path.exists()]:
+            raise pytest.UsageError(f"{SETTING} lists {missing[0]}, which does not exist")
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> Generator[None, Any, Any]:
+        """A script is taken from the other plugins, which would import it if it were named on the command line."""
+        others = yield
+        file = file_path.parent.resolve() / file_path.name
+        target = self.targets.get(file.parent) or self.targets.get(file.resolve())
+        if target is None or file_path.suffix != ".py" or file.resolve() not in target.files:
+            return others
+        return [Script.from_parent(parent, path=file_path, target=target)]
+
+
+class _Target:
+    """A script or a folder. It is loaded once, and checked when its first test runs."""
+
+    def __init__(self, path: Path, timeout: float) -> None:
+        self.path, self.timeout = path, timeout
+        self.results: dict[str, Result] = {}
+        self.broken = False
+
+    @cached_property
+    def files(self) -> list[Path]:
+        from attnproof.scripts import scripts_in
+
+        return [file.resolve() for file in scripts_in(self.path)] if self.path.is_dir() else [self.path]
+
+    @cached_property
+    def paper(self) -> "Paper":
+        from attnproof.scripts import load
+
+        return load(self.path)
+
+    @cached_property
+    def comparisons(self) -> list["Comparison"]:
+        from attnproof.constants import compare
+
+        return compare(self.paper, self.timeout)
+
+    def home(self, file: Path) -> Path:
+        """The script under which to list what a file states. A helper's claims go with the first."""
+        return resolved if (resolved := file.resolve()) in self.files else self.files[0]
+
+    def result(self, claim: "Claim", session: pytest.Session) -> "Result":
+        from attnproof.runner import check
+
+        if claim.id not in self.results:
+            # Alone, pytest has all the selected claims checked at once. Under xdist, it shares them out itself.
+            shared = hasattr(session.config, "workerinput")
+            wanted = [claim.id] if shared else self._selected(session)
+            only = wanted if len(wanted) < len(self.paper.claims) else []
+            results = check([self.paper], only=only, jobs=1 if shared else None, timeout=self.timeout)
+            self.results |= {result.claim.id: result for result in results}
+        return self.results[claim.id]
+
+    def _selected(self, session: pytest.Session) -> list[str]:
+        claims = set(self.paper.claims)
+        return [
+            item.claim.id for item in session.items if isinstance(item, Check) and item.claim and item.claim in claims
+        ]
+
+
+class Script(pytest.File):
+    def __init__(self, *, target: _Target, **options: Any) -> None:
+        super().__init__(**options)
+        self.target = target
+
+    def collect(self) -> Iterator["Check"]:
+        target, file = self.target, self.path.resolve()
+        if target.broken:  # One script's error is the whole folder's, and is reported once.
+            return
+        try:
+            paper = target.paper
+        except InputError as error:
+            target.broken = True
+            raise self.CollectError(printable(str(error))) from None
+        for claim in paper.claims:
+            if target.home(claim.place.file) == file:
+                yield self._check(claim.id, claim.place.line, partial(self._claim_fault, claim), claim)
+        names = [(c.name, c.place.line) for c in paper.constants if target.home(c.place.file) == file]
+        for name, line in names:
+            yield self._check(f"constant[{name}]", line, partial(self._constant_fault, name))
+        if file == target.files[0] and _has_strays(paper):
+            yield self._check("constants.toml", 1, partial(self._constant_fault, None))
+
+    def _check(self, name: str, line: int, fault: Callable[[], str], claim: "Claim | None" = None) -> "Check":
+        shown = (
+            printable(name).replace("\n", r"\n").replace("::", ": :")
+        )  # Two colons separate the parts of a test's id.
+        return Check.from_parent(self, name=shown, line=line, fault=fault, claim=claim)
+
+    def _claim_fault(self, claim: "Claim") -> str:
+        from attnproof.reports.terminal import explanation
+
+        if (result := self.target.result(claim, self.session)).as_expected:
+            return ""
+        rows = (f"  {heading:<13} {line}".replace("\n", "\n" + " " * 16) for heading, line in explanation(result))
+        return "\n".join([f"{claim.id} is {result.verdict}, and was expected to be {claim.expect}", *rows])
+
+    def _constant_fault(self, name: str | None) -> str:
+        """That of one constant or, with no name, of those that are pinned and no longer stated."""
+        found = [c for c in self.target.comparisons if (None if c.status == "removed" else c.name) == name]
+        if all(comparison.status == "same" for comparison in found):
+            return ""
+        advice = f"If that is meant, run: attnproof constants {self.target.path} --update"
+        return "\n".join([*(comparison.describe() for comparison in found), advice])
+
+
+def _has_strays(paper: "Paper") -> bool:
+    from attnproof.constants import split
+
+    try:
+        return bool(split(paper)[1])
+    except InputError:
+        return True
+
+
+class Check(pytest.Item):
+    def __init__(self, *, line: int, fault: Callable[[], str], claim: "Claim | None", **options: Any) -> None:
+        super().__init__(**options)
+        self.line, self.fault, self.claim = line, fault, claim
+
+    def runtest(self) -> None:
+        try:
+            fault = self.fault()
+        except InputError as error:
+            fault = str(error)
+        if fault:
+            pytest.fail(printable(fault), pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self.line - 1, self.name

@@ -1,0 +1,17 @@
+"""The pytest plugin's entry point. Every pytest run imports it, so it loads nothing until a project opts in."""
+
+import pytest
+
+SETTING = "attnproof_paths"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addini(SETTING, "proof scripts, or folders of them, whose claims and constants are tests", type="paths")
+    parser.addini("attnproof_timeout", "seconds allowed for each claim")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if config.getini(SETTING):
+        from attnproof.collecting import Scripts
+
+        config.pluginmanager.register(Scripts(config), "attnproof-scripts")
