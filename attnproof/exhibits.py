@@ -45,7 +45,7 @@ class PlotRequest:
     x: str
     y: str
     log: Axes
-    styles: Mapping[str, Style]
+    styles: Mapping[str, str]
     beside: bool
 
 
@@ -90,7 +90,7 @@ class Exhibits:
         x: str = "",
         y: str = "",
         log: Axes = "",
-        styles: Mapping[str, Style] | None = None,
+        styles: Mapping[str, str] | None = None,
         beside: bool = False,
     ) -> None:
         """A plot for the report: `{label: (xs, ys)}`, a function that returns that, or formulas at the values `at`.

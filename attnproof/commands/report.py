@@ -1,0 +1,39 @@
+"""`attnproof report`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from attnproof.commands import _checking
+
+
+def command(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")],
+    targets: Annotated[list[str] | None, _checking.TARGETS] = None,
+    pdf: Annotated[bool, typer.Option("--pdf", help="Also compile report.pdf, with pdflatex.")] = False,
+    jobs: Annotated[int | None, _checking.JOBS] = None,
+    timeout: Annotated[float, _checking.TIMEOUT] = _checking.DEFAULT_TIMEOUT,
+) -> None:
+    """Check proof scripts and write a report in LaTeX."""
+    import attnproof.reporting as reporting
+    from attnproof.reports import document
+    from attnproof.reports.escape import printable
+    from attnproof.reports.terminal import summary
+    from attnproof.runner import check
+    from attnproof.scripts import load_all
+
+    papers = load_all(targets or [])
+    reporting.prepare(output)
+    results = check(papers, jobs=jobs, timeout=timeout)
+    files = document.files([reporting.part(paper, results, jobs, timeout) for paper in papers], reporting.versions())
+    reporting.write(output, files)
+    written = ["report.tex", "constants.tex", "findings.md"]
+    if pdf and reporting.compile_pdf(output, files) is not None:
+        written.insert(0, "report.pdf")
+    elif pdf:
+        print(f"warning: pdflatex was not found, so no PDF was written: {reporting.INSTALL}", file=sys.stderr)
+    print(summary(results))
+    print(printable(f"wrote {', '.join(written)} in {output}"))
+    raise typer.Exit(0 if all(result.as_expected for result in results) else 1)

@@ -1,0 +1,174 @@
+"""The report's files. They depend on the results alone: no date, timing or path goes into them."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+
+from attnproof.reports import figures, findings, graph, macros, tables, tex
+from attnproof.reports.figures import Panel, Table
+from attnproof.reports.formulas import Typesetter
+from attnproof.reports.macros import Valued
+from attnproof.reports.terminal import ranges
+from attnproof.reports.tex import Raw, escape
+from attnproof.symbolic.claims import Claim, Paper, Result
+from attnproof.symbolic.functions import Eq
+from attnproof.symbolic.latex import latex
+from attnproof.symbolic.terms import Term, real, subterms
+
+MEANINGS = {
+    "proved": "true for every size and value that the assumptions allow",
+    "checked": "true at the listed sizes or points, and not claimed beyond them",
+    "defined": "a definition, built and shape-checked",
+    "assumed": "cited from elsewhere, or argued in prose",
+    "gap": "its argument uses a failing step; it may still be true",
+    "refuted": "false at a confirmed counterexample, or its shapes do not fit",
+    "undefined": "a term has no real value where the assumptions hold",
+    "vacuous": "its assumptions contradict each other",
+    "unknown": "not settled in the time allowed",
+    "error": "could not be read",
+}
+_LONG = 160  # Characters of LaTeX.
+
+
+@dataclass(frozen=True)
+class Part:
+    """All that the report says of one paper."""
+
+    paper: Paper
+    results: Sequence[Result]
+    constants: Sequence[Valued]
+    exhibits: Sequence[Table | Panel]
+    digest: str  # Of its scripts.
+
+
+def files(parts: Sequence[Part], versions: Mapping[str, str]) -> dict[str, bytes]:
+    """The contents of each file, by its path in the report's folder."""
+    made: dict[str, bytes] = {}
+    constants = [valued for part in parts for valued in part.constants]
+    names = iter(macros.names(constants))
+    views = [_View(number, part, [next(names) for _ in part.constants], made) for number, part in enumerate(parts, 1)]
+    results = [result for part in parts for result in part.results]
+    environment = _environment()
+    body = environment.get_template("body.tex.j2").render(
+        views=views,
+        verdicts=[verdict for verdict in MEANINGS if any(result.verdict == verdict for result in results)],
+        results=results,
+        versions=versions,
+    )
+    source = environment.get_template("report.tex.j2").render(body=Raw(body), characters=[*_characters(body, made)])
+    page = findings.markdown([(part.paper, part.results) for part in parts])
+    texts = {"report.tex": source, "constants.tex": macros.fragment(constants), "findings.md": page}
+    return made | {name: text.encode() for name, text in texts.items()}
+
+
+def _environment() -> jinja2.Environment:
+    """Whatever a template prints is escaped, unless it is `Raw`."""
+    environment = jinja2.Environment(
+        "<%", "%>", "<<", ">>", "<#", "#>",
+        trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined,
+        finalize=escape, loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    )  # fmt: skip
+    environment.globals |= {"MEANINGS": MEANINGS, "COLOURS": graph.COLOURS, "KINDS": findings.KINDS}
+    environment.filters |= {f.__name__: f for f in (findings.cut, findings.reason, findings.status)}
+    environment.filters |= {"ranges": ranges, "cell": tables.cell, "blocks": tables.blocks}
+    environment.filters |= {"witness": _witness, "displayed": _displayed, "equations": _equations}
+    return environment
+
+
+def _characters(body: str, made: dict[str, bytes]) -> Iterator[tuple[str, str, Raw | None]]:
+    """For each character that is not ASCII: its code, that in UTF-16, and how to print it."""
+    for char in sorted(char for char in set(body) if not char.isascii()):
+        code, definition = f"{ord(char):04X}", tex.definition(char)
+        if definition is None and (drawing := tex.glyph(char)):
+            made[f"figures/glyph-{code}.pdf"] = drawing
+        yield code, char.encode("utf-16-be").hex().upper(), Raw(definition) if definition else None
+
+
+class _View:
+    """A part as the template needs it. Its figures are added to `made`."""
+
+    def __init__(self, number: int, part: Part, macro_names: Sequence[str], made: dict[str, bytes]) -> None:
+        self.number, self.paper, self.results, self.digest = number, part.paper, part.results, part.digest
+        self.counts = Counter(result.verdict for result in part.results)
+        self.findings = findings.findings(part.results)
+        self.constants = list(zip(part.constants, macro_names, strict=True))
+        self._made, self._drawn = made, 0
+        self._by_id = {result.claim.id: result for result in part.results}
+        self._numbers = {name: k for k, name in enumerate(self._by_id, 1)}
+        self._first_with: dict[tuple[Term, Term], str] = {}
+        for claim in (result.claim for result in part.results):
+            for symbol, _ in claim.shown().names:
+                self._first_with.setdefault((symbol, dict(claim.names)[symbol]), claim.id)
+        self.tables = [exhibit for exhibit in part.exhibits if isinstance(exhibit, Table)]
+        rows: list[list[Panel]] = []
+        for panel in (exhibit for exhibit in part.exhibits if isinstance(exhibit, Panel)):
+            rows.append([*rows.pop(), panel] if panel.beside else [panel])
+        self.plots = [(self._figure(figures.draw(panels)), panels) for panels in rows]
+        overview = graph.overview(self._by_id)
+        self.overview = self._figure(graph.draw(overview, self._by_id)) if overview else None
+        self.sheets = [self._figure(graph.draw(sheet, self._by_id)) for sheet in graph.sheets(self._by_id)]
+
+    def _figure(self, drawing: bytes) -> Raw:
+        self._drawn += 1
+        self._made[name := f"figures/{self.number}-{self._drawn}.pdf"] = drawing
+        return Raw(name)
+
+    def anchor(self, name: str) -> str:
+        """A label for a claim. Ids cannot be labels, since they may hold anything."""
+        return f"claim:{self.number}:{self._numbers[name]}"
+
+    def formal(self, claim: Claim, *, in_finding: bool = False) -> dict[str, list[Raw]]:
+        """A claim's mathematics, as lines under headings. A long `let` is set once, with the first claim to have it."""
+        shown, whole = claim.shown(), dict(claim.names)
+        chosen = [part for pair in shown.chosen for part in pair]
+        setter = Typesetter([*shown.assumptions, *shown.goals, *chosen, *(x for pair in shown.names for x in pair)])
+        needed = set(subterms(*shown.assumptions, *shown.goals, *chosen))
+        here: list[tuple[Term, Term]] = []
+        elsewhere: dict[str, list[Term]] = {}
+        for symbol, meaning in (pair for pair in reversed(shown.names) if pair[0] in needed):
+            first = self._first_with[symbol, whole[symbol]]
+            if len(latex(meaning)) > _LONG and (in_finding or first != claim.id):
+                elsewhere.setdefault(first, []).append(symbol)
+            else:
+                here.append((symbol, meaning))
+                needed.update(subterms(meaning))
+        rows = {
+            "Assuming": [_listed(setter, shown.assumptions)] if shown.assumptions else [],
+            "Builds" if claim.defines else "Claim": [line for goal in shown.goals for line in setter.lines(goal)],
+            "Choosing": [setter.equation(*pair) for pair in shown.chosen],
+            "Where": [setter.equation(*pair) for pair in here],
+        }
+        rows["Where"] += setter.definitions()
+        pages = [
+            rf"{_listed(setter, symbols)} on page~\pageref{{{self.anchor(k)}}}" for k, symbols in elsewhere.items()
+        ]
+        rows["Named"] = [Raw("; ".join(pages))] if pages else []
+        return {heading: lines for heading, lines in rows.items() if lines}
+
+
+def _witness(result: Result) -> Raw:
+    """Names are set as mathematics, except in the words of a `refute`."""
+    if result.claim.kind == "refute":
+        return escape("; ".join(f"{name}: {value}" for name, value in (result.outcome.witness or {}).items()))
+    values = (
+        (tables.cell(real(name)), findings.cut(value, 400)) for name, value in (result.outcome.witness or {}).items()
+    )
+    return Raw(",\\wide\n".join(f"{name}~=~{escape(value)}" for name, value in values))
+
+
+def _listed(setter: Typesetter, terms: Sequence[Term]) -> Raw:
+    return Raw(",\\wide\n".join(map(setter.line, terms)))
+
+
+def _displayed(formula: Term) -> list[Raw]:
+    setter = Typesetter([formula])
+    return [setter.line(formula), *setter.definitions()]
+
+
+def _equations(values: Mapping[Term, Term] | Sequence[Term]) -> Raw:
+    terms = [Eq(*pair) for pair in values.items()] if isinstance(values, Mapping) else values
+    setter = Typesetter(terms)
+    return Raw(",\\wide\n".join([_listed(setter, terms), *setter.definitions()]).replace(r"\frac", r"\tfrac"))

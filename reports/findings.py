@@ -1,0 +1,168 @@
+"""What a run found wrong, for the readers of the papers. It has no timings or line numbers, so it is stable."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from attnproof.reports.escape import printable
+from attnproof.reports.terminal import ranges
+from attnproof.symbolic.claims import Paper, Result
+from attnproof.symbolic.graph import FAILED
+from attnproof.symbolic.text import brief
+
+# The most serious first. Each has a heading and a sentence that says what it means.
+KINDS = {
+    "statement": ("Statements that fail as printed", "Each has a counterexample, or no meaning at some allowed value."),
+    "proof-gap": ("Gaps in proofs", "A step of the argument fails. The result itself may well be true."),
+    "side-condition": ("Missing side conditions", "These hold once a condition is added."),
+    "inherited": ("Results that use a failing step", "They have no fault of their own, and may well be true."),
+    "other": ("Other statements that fail", "The scripts give these no severity, so they may not be the paper's own."),
+    "typo": ("Typos", "The intended meaning is clear in each."),
+}
+COUNTEREXAMPLE = "Counterexample"
+_BROKEN = (*FAILED, "gap")
+_PART = re.compile(r"(.+)/(step|counterexample)([-/].*)?", re.DOTALL)
+_MAX_TEXT = 700
+
+
+@dataclass(frozen=True)
+class Finding:
+    result: Result
+    steps: tuple[Result, ...]  # The failing `ID/step` claims.
+    evidence: tuple[Result, ...]  # The `ID/counterexample` claims.
+    repaired: Result | None
+    through: tuple[Result, ...]  # The other failing claims that it uses.
+
+    @property
+    def kind(self) -> str:
+        given = next((r.claim.severity for r in (self.result, *self.steps) if r.claim.severity), None)
+        return given or ("inherited" if self.result.verdict == "gap" else "other")
+
+    @property
+    def repair(self) -> str:
+        return next((r.claim.repair for r in (self.result, *self.steps) if r.claim.repair), "")
+
+
+def findings(results: Sequence[Result]) -> list[Finding]:
+    """Those of one paper, the most serious first, and otherwise in the order in which they were stated."""
+    by_id = {result.claim.id: result for result in results}
+    parts: dict[str, list[tuple[str, Result]]] = {}
+    for result in results:
+        if (match := _PART.fullmatch(result.claim.id)) and match[1] in by_id and by_id[match[1]].verdict in _BROKEN:
+            parts.setdefault(match[1], []).append((match[2], result))
+    folded = {result.claim.id for pairs in parts.values() for _, result in pairs}
+    found = [
+        _finding(result, parts.get(result.claim.id, []), by_id)
+        for result in results
+        if result.verdict in _BROKEN and (result.claim.id not in folded or result.claim.id in parts)
+    ]
+    return sorted(found, key=lambda finding: list(KINDS).index(finding.kind))
+
+
+def _finding(result: Result, parts: Sequence[tuple[str, Result]], by_id: Mapping[str, Result]) -> Finding:
+    steps = tuple(part for role, part in parts if role == "step" and part.verdict in _BROKEN)
+    evidence = tuple(part for role, part in parts if role == "counterexample")
+    own = {part.claim.id for _, part in parts}
+    uses = (use.id for r in (result, *steps) if r.verdict == "gap" for use in r.claim.uses)
+    used = (by_id[name] for name in dict.fromkeys(uses) if name in by_id and name not in own)
+    through = tuple(other for other in used if other.verdict in _BROKEN)
+    return Finding(result, steps, evidence, by_id.get(f"{result.claim.id}/repaired"), through)
+
+
+def reason(result: Result) -> str:
+    """Without the script's line, which moves."""
+    place = result.claim.place
+    return result.outcome.reason.removeprefix(f"{place.file.name}:{place.line}: ")
+
+
+def witness(result: Result) -> str:
+    return ", ".join(f"{name} = {cut(value, 200)}" for name, value in (result.outcome.witness or {}).items())
+
+
+def cut(text: str, length: int = _MAX_TEXT) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def status(result: Result) -> str:
+    return result.label + ("" if result.as_expected else f", where the script expects {result.claim.expect}")
+
+
+def markdown(papers: Sequence[tuple[Paper, Sequence[Result]]]) -> str:
+    blocks = [
+        "# Findings",
+        "Written by `attnproof report` from a run of the proof scripts. Each verdict is computed, and is about the "
+        "scripts' formal reading of a passage; the severities and the words are the scripts' own. Corrections are "
+        "welcome. A `gap` is a fault in an argument, and does not say that the result is false. "
+        "`attnproof check TARGET --only ID` shows an entry in full.",
+    ]
+    for paper, results in papers:
+        found = findings(results)
+        blocks += [f"## {_text(paper.title)}", _overview(paper, results, found)]
+        for kind, (heading, meaning) in KINDS.items():
+            if those := [finding for finding in found if finding.kind == kind]:
+                blocks += [f"### {heading}", meaning, *map(_entry, those)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _overview(paper: Paper, results: Sequence[Result], found: Sequence[Finding]) -> str:
+    proved, checked = (sum(result.verdict == verdict for result in results) for verdict in ("proved", "checked"))
+    mended = sum(f.repaired is not None and f.repaired.verdict in ("proved", "checked") for f in found)
+    line = f"Of the {len(results)} claims in {_code(paper.name)}, {proved} are proved and {checked} are checked at "
+    line += f"listed points. Findings: {len(found)}"
+    line += f", of which {mended} have a repair that is proved or checked." if found else "."
+    unsettled = [_code(result.claim.id) for result in results if result.verdict in ("unknown", "error")]
+    return line + (f" Not settled: {', '.join(unsettled)}." if unsettled else "")
+
+
+def _entry(finding: Finding) -> str:
+    claim = finding.result.claim
+    where = f", {_text(ranges(claim.equations))}" if claim.equations else ""
+    rows = "\n".join(f"- **{heading}.** {line}" for heading, line in _rows(finding))
+    return f"#### {_code(claim.id)}{where}: {status(finding.result)}\n\n{rows}"
+
+
+def _rows(finding: Finding) -> Iterator[tuple[str, str]]:
+    for result in (finding.result, *finding.steps):
+        yield "Statement" if result is finding.result else "Failing step", _says(result)
+        if result.verdict in FAILED and result.claim.kind == "refute":
+            values = (f"{name}: {value}" for name, value in result.claim.witness.items())
+            yield COUNTEREXAMPLE, _text("; ".join(values))
+        elif result.verdict in FAILED:
+            parts = (_code(part) for part in (witness(result), cut(reason(result))) if part)
+            yield COUNTEREXAMPLE if result.outcome.witness else "Fault", ": ".join(parts)
+    for result in finding.evidence:
+        yield "Evidence", f"{_says(result)} ({_standing(result)})"
+    if finding.through:
+        yield "Uses", ", ".join(f"{_code(result.claim.id)} ({result.verdict})" for result in finding.through)
+    if finding.repair:
+        yield "Repair", _text(finding.repair)
+    if finding.repaired is not None:
+        yield "Repaired form", f"{_says(finding.repaired)} ({_standing(finding.repaired)})"
+
+
+def _standing(result: Result) -> str:
+    count = len(result.rests_on)
+    names = ", ".join(map(_code, result.rests_on)) if count <= 3 else f"{count} assumed claims"
+    return status(result) + (f"; rests on {names}" if count else "")
+
+
+def _says(result: Result) -> str:
+    if result.claim.says:
+        return _text(result.claim.says)
+    return ", ".join(_code(brief(goal, 400)) for goal in result.claim.shown().goals) or _code(result.claim.id)
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def _text(text: str) -> str:
+    """An underscore inside a word, and a sign with spaces around it, mean nothing to Markdown."""
+    special = r"[\\`\[\]#$~]|(?<![^\W_])_|_(?![^\W_])|(?<! )\*|\*(?! )|<(?![ =])|&(?! )"
+    return re.sub(special, r"\\\g<0>", _one_line(text))
+
+
+def _code(text: str) -> str:
+    line = _one_line(text)
+    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    return f"`{line}`" if fence == "`" else f"{fence} {line} {fence}"

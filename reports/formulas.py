@@ -1,0 +1,183 @@
+"""Cuts formulas into pieces that each fit a line, and names the parts that are too large for that."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import count, zip_longest
+
+from attnproof.reports.tex import Raw, with_unicode
+from attnproof.symbolic.latex import latex
+from attnproof.symbolic.matrices import matrix, shape
+from attnproof.symbolic.terms import RELATIONS, Term, real, subterms, variables
+
+LINE = 68.0  # In average characters. It is an estimate: TeX shrinks a piece that turns out wider than its line.
+ROWS = 8
+MAX_NAMES = 24  # In one claim. What is left after that is set as dots.
+MAX_PIECES = 120  # In one formula.
+_SMALL = 0.14  # Naming a smaller part gains nothing.
+_DOTS = r"(\cdots)"  # How `latex` sets a part that it will not write out.
+_SIGNS = {"<": "<", ">": ">", "<=": r"\le", ">=": r"\ge", "==": "=", "!=": r"\ne"}
+_TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}(?:\{c+\})?|\\[a-zA-Z]+|\\.|\S")
+_SILENT = re.compile(r"\\(left|right|math\w+|text|operatorname|ensuremath|hat|bar|tilde|dot|check|,)")
+_SPACED = {"+", "-", "=", "<", ">", r"\le", r"\ge", r"\ne", r"\in", r"\implies", r"\sum", r"\prod", r"\quad", r"\sqrt"}
+
+
+@lru_cache(maxsize=1 << 12)
+def extent(line: str) -> tuple[float, int]:
+    """Roughly how wide some mathematics is, in average characters, and how many rows of a matrix high."""
+    if _DOTS in line:
+        return math.inf, 1
+    tokens = iter(_TOKEN.findall(line))
+
+    def group() -> tuple[float, int]:
+        """Up to the closing brace or `\\end`. In a matrix, each column is as wide as its widest cell."""
+        rows = [[0.0]]
+        heights = [1]
+        for token in tokens:
+            if token == "}" or token.startswith(r"\end"):
+                break
+            if token == "&":
+                rows[-1].append(0.0)
+            elif token == "\\\\":
+                rows.append([0.0])
+                heights.append(1)
+            else:
+                wide, high = item(token)
+                rows[-1][-1] += wide
+                heights[-1] = max(heights[-1], high)
+        return sum(max(column) + 1.8 for column in zip_longest(*rows, fillvalue=0.0)) - 1.8, sum(heights)
+
+    def item(token: str) -> tuple[float, int]:
+        if token == "{" or token.startswith(r"\begin"):
+            wide, high = group()
+            return wide + 2 * (token != "{"), high
+        if token == r"\frac":
+            top, bottom = item(next(tokens, "")), item(next(tokens, ""))
+            return max(top[0], bottom[0]) + 0.5, max(top[1], bottom[1])
+        if token in ("^", "_"):
+            return 0.75 * item(next(tokens, ""))[0], 1
+        if token in _SPACED or token in (r"\exp", r"\log", r"\max", r"\min"):
+            return 2.5, 1
+        return 0.0 if _SILENT.fullmatch(token) else 1.0, 1
+
+    return group()
+
+
+def size(line: str) -> float:
+    """The share that it takes of the width, or of the height, that a piece may have."""
+    wide, high = extent(line)
+    return max(wide / LINE, high / ROWS)
+
+
+class Typesetter:
+    """The formulas of one claim. `definitions` explains the names that it had to introduce."""
+
+    def __init__(self, terms: Iterable[Term]) -> None:
+        taken = {node.value for node in subterms(*terms)}
+        self._fresh = (name for k in count(1) if (name := f"Xi_{k}") not in taken)
+        self._names: dict[Term, Term] = {}
+
+    def lines(self, node: Term) -> list[Raw]:
+        """One for each conjunct."""
+        return [self.line(part) for part in (node.args if node.op == "and" and node.args else [node])][:MAX_PIECES]
+
+    def line(self, node: Term, before: str = "") -> Raw:
+        """Boxes with spaces between them, at which TeX may break."""
+        first, *others = self._pieces(node)
+        pieces = [before + first, *others[:MAX_PIECES], *[r"\cdots"] * (len(others) > MAX_PIECES)]
+        return Raw("\\gap\n".join(rf"\formula{{{with_unicode(piece)}}}" for piece in pieces))
+
+    def equation(self, symbol: Term, meaning: Term) -> Raw:
+        return self.line(meaning, f"{latex(symbol)} = ")
+
+    def definitions(self) -> list[Raw]:
+        lines: list[Raw] = []
+        while len(lines) < len(self._names):  # Setting one may introduce more.
+            meaning, symbol = list(self._names.items())[len(lines)]
+            lines.append(self.equation(symbol, meaning))
+        return lines
+
+    def _pieces(self, node: Term) -> Iterator[str]:
+        op, args = node.op, node.args
+        if size(latex(node)) <= 1:
+            yield latex(node)
+        elif op in RELATIONS:
+            yield from self._pieces(args[0])
+            yield from self._after(f"{{}} {_SIGNS[op]} ", args[1])
+        elif op == "add":
+            yield from self._pieces(args[0])
+            for arg in args[1:]:
+                sign, part = ("-", arg.args[0]) if arg.op == "neg" else ("+", arg)
+                yield f"{{}} {sign} {self._operand(part, ('add', 'neg', 'number', 'if'))}"
+        elif op in ("mul", "matmul") and len(args) > 4:
+            yield from (r"{} \cdot " * (k > 0) + self._operand(arg, None) for k, arg in enumerate(args))
+        elif op in ("and", "or", "implies"):
+            sign = r"\implies " if op == "implies" else rf"\;\text{{{op}}}\; "
+            for k, arg in enumerate(args):
+                nested = arg.op in ("and", "or", "implies", "forall")
+                yield from self._after(sign * (k > 0) + "(" * nested, arg, ")" * nested)
+        elif op == "forall":
+            variable, body = args[0].args
+            yield latex(Term(op, (Term("lambda", (variable, Term("and"))),))).removesuffix(latex(Term("and")))
+            yield from self._pieces(body)
+        else:
+            yield self._narrowed(node)
+
+    def _after(self, opening: str, node: Term, closing: str = "") -> list[str]:
+        pieces = list(self._pieces(node))
+        pieces[0] = opening + pieces[0]
+        pieces[-1] += closing
+        return pieces
+
+    def _operand(self, node: Term, loose: tuple[str, ...] | None) -> str:
+        """In brackets if its op is one of `loose`; with None, unless it is a variable or a plain number."""
+        line = self._narrowed(node)
+        plain = (not node.args and not line.startswith("-")) or node.op == "matrix"
+        return line if plain or (loose is not None and node.op not in loose) else rf"\left( {line} \right)"
+
+    def _narrowed(self, node: Term) -> str:
+        """The term in one piece, with its largest parts named."""
+        while size(latex(node)) > 1:
+            part, bound = max(_parts(node), key=lambda pair: size(latex(pair[0])), default=(node, ()))
+            if part is node or size(latex(part)) < _SMALL:
+                break
+            if part not in self._names and len(self._names) >= MAX_NAMES:
+                return _DOTS
+            if part not in self._names:
+                self._names[part] = _symbol(next(self._fresh), part, bound)
+            if (shorter := _with(node, part, self._names[part])) is node:
+                break
+            node = shorter
+        line = latex(node)
+        wide, high = extent(line)
+        return line if wide <= 2 * LINE and high <= 6 * ROWS else _DOTS
+
+
+def _is_frame(node: Term) -> bool:
+    """Whether this only holds its arguments, and so cannot be given a name."""
+    return node.kind == "proposition" or node.op in ("lambda", "hstack", "vstack")
+
+
+def _parts(node: Term, bound: tuple[Term, ...] = ()) -> Iterator[tuple[Term, tuple[Term, ...]]]:
+    """The outermost parts that could be named, each with the variables that are bound around it."""
+    if node.op == "lambda":
+        bound += node.args[:-1]
+    for arg in node.args[2:] if node.op == "matrix" else node.args:
+        if _is_frame(arg) and (arg.op not in ("hstack", "vstack") or node.op in ("hstack", "vstack")):
+            yield from _parts(arg, bound)
+        elif not str(arg.value).startswith("Xi_"):
+            yield arg, bound
+
+
+def _with(node: Term, part: Term, symbol: Term) -> Term:
+    kept = node.args[:2] if node.op == "matrix" else ()
+    others = (symbol if a is part else _with(a, part, symbol) if _is_frame(a) else a for a in node.args[len(kept) :])
+    return Term(node.op, (*kept, *others), node.value)
+
+
+def _symbol(name: str, part: Term, bound: tuple[Term, ...]) -> Term:
+    indices = tuple(v for v in variables(part) if v in bound and v.kind == "scalar")
+    if part.kind == "matrix":
+        return matrix(name, *shape(part), *indices)
+    return Term("apply", indices, name) if indices else real(name)
