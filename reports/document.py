@@ -67,7 +67,7 @@ def files(parts: Sequence[Part], versions: Mapping[str, str]) -> dict[str, bytes
 def _environment() -> jinja2.Environment:
     """Whatever a template prints is escaped, unless it is `Raw`."""
     environment = jinja2.Environment(
-        "<%", "%>", "<<", ">>", "<#", "#>",
+        "<%", "%>", "<<", ">>", "<!", "!>",
         trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined,
         finalize=escape, loader=jinja2.FileSystemLoader(Path(__file__).parent),
     )  # fmt: skip
