@@ -169,11 +169,15 @@ class _Budget:
         return max((error - self.inherited) / probe, 1e-12)
 
     def split(self) -> tuple[list[float], list[float]]:
-        """Each step's error and range. Fewest heads come first, unless only a split for least rounding fits float64."""
+        """Each step's error and range. The split with the fewest heads that leaves room for float64, if any does."""
         steps = list(zip(self.network.steps, self.reaches, self.gains, strict=True))
-        frugal = self._scaled([self.kind.claim(s.kind == "relu", s.shape[0], B, gain) for s, B, gain in steps], 0.95)
-        careful = self._scaled([B * gain for _, B, gain in steps], 0.5)
-        etas = careful if self._rounding(frugal) > 0.05 and self._rounding(careful) <= 0.5 else frugal
+        frugal = [self.kind.claim(step.kind == "relu", step.shape[0], B, gain) for step, B, gain in steps]
+        careful = [B * gain for _, B, gain in steps]
+        for claims, part in ((frugal, 0.95), (frugal, 0.5), (careful, 0.5)):
+            if self._rounding(etas := self._scaled(claims, part)) <= 1 - part:
+                break
+        else:
+            etas = self._scaled(frugal, 0.95)
         for (step, B, _), eta in zip(steps, etas, strict=True):
             if eta < B * self.kind.least_accuracy:
                 advice = "; try the paper construction" if self.construction == "compact" else ""

@@ -167,12 +167,19 @@ taylor = proof.claim(
     abs(4 * (sigmoid(x) - sigmoid(0)) - x) <= abs(x) ** 3 / 12,
     says="The sigmoid leaves its tangent at 0 no faster than its cubic term.",
 )
+rescaled = proof.claim(
+    "interpreter/compact/rescaled",
+    abs(u / t - s) <= cubic,
+    says="A cubic error at t s, divided by t, is at most t^2 B^3/12.",
+    given=[abs(s) <= B, abs(u - t * s) <= abs(t * s) ** 3 / 12],
+)
+rise = 4 * (sigmoid(t * s) - sigmoid(0))
 proof.claim(
     "interpreter/compact/linear",
-    abs(4 / t * (sigmoid(t * s) - sigmoid(0)) - s) <= cubic,
-    says="One sigmoid is within t^2 B^3/12 of s.",
+    abs(rise / t - s) <= cubic,
+    says="So one sigmoid is within that of s.",
     given=[abs(s) <= B],
-    uses=[taylor.at({x: t * s})],
+    uses=[taylor.at({x: t * s}), rescaled.at({u: rise})],
 )
 proof.equal(
     "interpreter/compact/linear-temperature",
