@@ -163,8 +163,8 @@ class Ring:
         for node in terms:
             self.divisors(node)
         laws = [leaf for leaf in self.leaves if nonzero and leaf.op in ("exp", "sin", "cos")]
-        self._exponents = _basis({leaf.args[0] for leaf in laws if leaf.op == "exp"})
-        self._angles = _basis({leaf.args[0] for leaf in laws if leaf.op != "exp"})
+        self._exponents = _basis(frozenset(leaf.args[0] for leaf in laws if leaf.op == "exp"))
+        self._angles = _basis(frozenset(leaf.args[0] for leaf in laws if leaf.op != "exp"))
         atoms = set(self.leaves).difference(laws)
         atoms.update(Term("exp", (unit,)) for parts in self._exponents.values() for unit in parts)
         atoms.update(Term(op, (unit,)) for parts in self._angles.values() for unit in parts for op in ("sin", "cos"))
@@ -276,7 +276,8 @@ def _raise(a: Quotient, exponent: int) -> Quotient:
     return reduce(_multiply, [base] * abs(exponent), (a[1] ** 0, a[1] ** 0))
 
 
-def _basis(arguments: set[Term]) -> dict[Term, dict[Term, int]]:
+@lru_cache(maxsize=1 << 12)
+def _basis(arguments: frozenset[Term]) -> dict[Term, dict[Term, int]]:
     """Writes each argument as a sum of small whole multiples of as few units as it can."""
     columns = sorted(arguments, key=lambda argument: (len(coefficients(argument)), order(argument)))
     rows = list(dict.fromkeys(monomial for column in columns for monomial in coefficients(column)))

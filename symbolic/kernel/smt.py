@@ -12,10 +12,10 @@ from functools import lru_cache
 from itertools import combinations, islice
 
 import z3
-from flint import fmpz
+from flint import fmpq
 
 from attnproof.symbolic.functions import Eq, all_of, any_of, implies
-from attnproof.symbolic.kernel.algebra import Polynomial, Ring, TooLarge, canonical, prepared, rational
+from attnproof.symbolic.kernel.algebra import Polynomial, Ring, TooLarge, canonical, prepared
 from attnproof.symbolic.kernel.facts import instance
 from attnproof.symbolic.kernel.steps import Rejected, Sequent, Step
 from attnproof.symbolic.terms import RELATIONS, ZERO, Term, is_integer
@@ -84,6 +84,7 @@ def comparisons(node: Term) -> Iterator[Term]:
             yield from comparisons(part)
 
 
+@lru_cache(maxsize=1 << 14)
 def difference(relation: Term) -> Term:
     left, right = relation.args
     return prepared(left if right == ZERO else Term("add", (left, -right)))
@@ -199,14 +200,12 @@ class Query:
         self._assert(f"(and (= {first[0]} {second[0]}) (or {first[0]} (= {first[1]} {second[1]})))")
 
     def _compare(self, polynomial: Polynomial) -> tuple[str, str]:
-        terms = [(tuple(map(int, powers)), rational(scale)) for powers, scale in polynomial.terms()]
-        limit = -sum((scale for powers, scale in terms if not any(powers)), Fraction(0))
-        terms = [(powers, scale) for powers, scale in terms if any(powers)]
-        unit = Fraction(math.gcd(*(s.numerator for _, s in terms)), math.lcm(*(s.denominator for _, s in terms)))
-        limit /= unit
+        terms = [(powers, scale) for powers, scale in polynomial.terms() if any(powers)]
+        unit = fmpq(math.gcd(*(int(s.p) for _, s in terms)), math.lcm(*(int(s.q) for _, s in terms)))
+        limit = -polynomial[(0,) * len(self._whole)] / unit
         value = f"(+ 0.0 {' '.join(f'(* {_numeral(s / unit)} {self._monomial(powers)})' for powers, s in terms)})"
         if not self.engine.integers and all(self._is_whole(powers) for powers, _ in terms):
-            for low in sorted({math.floor(limit), math.ceil(limit) - 1}):
+            for low in map(fmpq, sorted({limit.floor(), limit.ceil() - 1})):
                 self._assert(f"(or (<= {value} {_numeral(low)}) (>= {value} {_numeral(low + 1)}))")
         return f"(= {value} {_numeral(limit)})", f"(< {value} {_numeral(limit)})"
 
@@ -221,7 +220,7 @@ class Query:
     def _monomial(self, powers: tuple[int, ...]) -> str:
         factors = [(self._unknown(index, self._whole[index]), k) for index, k in enumerate(powers) if k]
         if not self.engine.linear or sum(powers) == 1:
-            return f"(* 1.0 {' '.join(name for name, k in factors for _ in range(k))})"
+            return f"(* 1.0 {' '.join(name for name, k in factors for _ in range(int(k)))})"
         new = powers not in self._names
         name = self._unknown(powers, self._is_whole(powers))
         if new:
@@ -258,8 +257,8 @@ def _product_sign(negated: bool, factors: list[tuple[tuple[str, str], int]]) -> 
     return f"(or false {' '.join(zero for (zero, _), _ in factors)})", negative
 
 
-def _numeral(value: Fraction | int) -> str:
-    size = f"(/ {fmpz(abs(value.numerator))}.0 {fmpz(value.denominator)}.0)"
+def _numeral(value: fmpq) -> str:
+    size = f"{abs(value.p)}.0" if value.q == 1 else f"(/ {abs(value.p)}.0 {value.q}.0)"
     return size if value >= 0 else f"(- {size})"
 
 

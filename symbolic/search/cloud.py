@@ -5,15 +5,16 @@ from __future__ import annotations
 import math
 import zlib
 from collections.abc import Callable, Mapping
-from functools import cache, lru_cache, reduce
+from functools import lru_cache, reduce
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from attnproof.symbolic.kernel.algebra import coefficients
+from attnproof.symbolic.kernel.algebra import canonical, coefficients, combination
 from attnproof.symbolic.kernel.smt import is_comparison
-from attnproof.symbolic.terms import ONE, Term, variables
+from attnproof.symbolic.search.shapes import atoms
+from attnproof.symbolic.terms import NORMS, Term
 
 Array: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -22,6 +23,7 @@ Estimate: TypeAlias = tuple[Array, Array]  # Values, and bounds on their roundin
 SIZE = 500
 ROUNDS = 8
 _ROUNDING = 1e-15
+_UNKNOWNS = ("real", "integer", *NORMS)
 _FUNCTIONS: dict[str, Callable[[Array], Array]] = {
     **{
         op: getattr(np, op)
@@ -86,10 +88,12 @@ class Cloud:
 
     def _compute(self, node: Term) -> Estimate:
         op, zeros = node.op, np.zeros(self.size)
-        if op in ("real", "integer"):
+        if op in NORMS and canonical(node) != node:
+            return self.estimate(canonical(node))
+        if op in _UNKNOWNS:
             return _draw(node, self.size, -math.inf, math.inf), zeros
         if op in ("number", "pi"):
-            constant = math.pi if op == "pi" else as_float(node)
+            constant = math.pi if op == "pi" else _as_float(node)
             return zeros + constant, zeros + (0 if constant == node.value else _ROUNDING * abs(constant) + 1e-300)
         if op == "if":
             true, false = self.truth(node.args[0])
@@ -129,17 +133,15 @@ def _combine(op: str, first: Estimate, second: Estimate) -> Estimate:
     return value, error + _ROUNDING * np.abs(value) + np.where(a == 0, 0, 1e-300)
 
 
-def as_float(constant: Term) -> float:
+def _as_float(constant: Term) -> float:
     try:
         return float(constant.value)
     except OverflowError:
         return math.nan
 
 
-@cache
-def nowhere() -> Cloud:
-    """One point, at which to evaluate constants."""
-    return Cloud(1, {})
+def approximately(constant: Term) -> float:
+    return float(Cloud(1, {}).value(constant)[0])
 
 
 @lru_cache(maxsize=256)
@@ -169,27 +171,23 @@ def _is_identity(points: Cloud, h: Term) -> bool:
 
 
 def _ranges(hypotheses: tuple[Term, ...]) -> dict[Term, tuple[float, float]]:
-    """Constant bounds on each variable, from the hypotheses that are linear in it alone."""
-    ranges = {x: (-math.inf, math.inf) for x in variables(*hypotheses) if x.kind == "scalar"}
-    for h in hypotheses:
-        if is_comparison(h) and h.op != "!=" and len(h.free) == 1 and (x := next(iter(h.free))) in ranges:
-            parts = coefficients(h.args[0] - h.args[1])
-            if x in parts and not any(monomial.free for monomial in parts if monomial != x):
-                root = float(nowhere().value(x - (h.args[0] - h.args[1]) / Term("number", (), parts[x]))[0])
-                if parts.keys() <= {x, ONE}:
-                    root = as_float(Term("number", (), -parts.get(ONE, 0) / parts[x]))
-                low, high = ranges[x]
-                lower = (parts[x] > 0) == (h.op in (">", ">="))
-                ranges[x] = (
-                    max(low, root) if lower or h.op == "==" else low,
-                    min(high, root) if not lower or h.op == "==" else high,
-                )
+    """Constant bounds on each unknown, from the hypotheses that are linear in it alone."""
+    ranges = {x: (-math.inf, math.inf) for x in atoms(*hypotheses) if x.op in _UNKNOWNS}
+    for h in (h for h in hypotheses if is_comparison(h) and h.op != "!="):
+        parts = dict(coefficients(h.args[0] - h.args[1]))
+        moving = [monomial for monomial in parts if monomial.free]
+        if len(moving) == 1 and (x := moving[0]) in ranges:
+            scale = parts.pop(x)
+            root = approximately(combination({monomial: -c / scale for monomial, c in parts.items()}))
+            (low, high), lower = ranges[x], (scale > 0) == (h.op in (">", ">="))
+            low = max(low, root) if lower or h.op == "==" else low
+            ranges[x] = low, min(high, root) if not lower or h.op == "==" else high
     return ranges
 
 
 def _draw(x: Term, size: int, low: float, high: float) -> Array:
     """Mostly moderate values, with some that are tiny, large, or close to an end."""
-    random = np.random.default_rng(zlib.crc32(x.value.encode(errors="replace")))
+    random = np.random.default_rng(zlib.crc32(str(x).encode(errors="replace")))
     spread = random.choice([0.4, 0.4, 1.0, 2.5], size)
     sizes = 10 ** (spread * random.standard_normal(size))
     with np.errstate(all="ignore"):
@@ -207,7 +205,7 @@ def _draw(x: Term, size: int, low: float, high: float) -> Array:
 def _repair(points: Cloud, hypothesis: Term, random: np.random.Generator) -> Cloud:
     """Where the hypothesis is not true, moves one of its variables a little more than Newton's method would."""
     wrong = ~points.truth(hypothesis)[0]
-    movable = [x for x in variables(hypothesis) if x in points.columns]
+    movable = [x for x in atoms(hypothesis) if x in points.columns]
     relation = hypothesis.args[0] if hypothesis.op == "not" else hypothesis
     if not (wrong.any() and movable and is_comparison(relation)):
         return points

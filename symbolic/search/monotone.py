@@ -37,6 +37,7 @@ def plans(goal: Goal) -> list[Plan]:
     found = []
     for x in variables(goal.core):
         shared = anchors(goal, x)
+        ties = sum(x in h.free and len(h.free) > 1 for h in goal.sequent.hypotheses)  # Each may be lost on the way.
         for f, divisor in goal.variants(x):
             goal.budget.seconds()
             try:
@@ -52,7 +53,7 @@ def plans(goal: Goal) -> list[Plan]:
             if fits:
                 anchor, tight = min(fits, key=lambda fit: not fit[1])
                 start = 0 if tight else hardness(goal, substitute(f, {x: anchor}))
-                cost = hardness(goal, slope) + start
+                cost = hardness(goal, slope) + start + 10 * ties
                 found.append(Plan(f, divisor, x, anchor, tight, cost, start < size(goal.core)))
     return sorted({(p.x, p.anchor, p.cost): p for p in reversed(found)}.values(), key=lambda plan: plan.cost)
 

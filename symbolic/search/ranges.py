@@ -9,7 +9,7 @@ import numpy as np
 
 from attnproof.symbolic.kernel.calculus import MAX_BOXES, boxes, derivative
 from attnproof.symbolic.kernel.steps import Rejected, Sequent, Step
-from attnproof.symbolic.search.cloud import Array, Cloud, nowhere
+from attnproof.symbolic.search.cloud import Array, Cloud, approximately
 from attnproof.symbolic.search.monotone import anchors, bounds, hardness, turning_points
 from attnproof.symbolic.search.refine import side
 from attnproof.symbolic.search.signs import Goal
@@ -23,14 +23,11 @@ MAX_LISTED = 40  # An integer with no more values than this may be tried at each
 def limits(sequent: Sequent, x: Term, budget: Budget) -> tuple[Term | None, Term | None]:
     """The best constant bounds on `x` that are easy to prove."""
     constants = sorted(
-        (c for c in (*bounds(sequent, x), number(0)) if not c.free and math.isfinite(_value(c))), key=_value
+        (c for c in (*bounds(sequent, x), number(0)) if not c.free and math.isfinite(approximately(c))),
+        key=approximately,
     )
     low = next((c for c in reversed(constants) if side(sequent.showing(x >= c), budget)), None)
     return low, next((c for c in constants if side(sequent.showing(x <= c), budget)), None)
-
-
-def _value(constant: Term) -> float:
-    return float(nowhere().value(constant)[0])
 
 
 def by_enclosure(sequent: Sequent, budget: Budget) -> Step | None:
@@ -54,8 +51,8 @@ def by_values(sequent: Sequent, search: Search) -> Iterator[Step | None]:
     for x in variables(sequent.goal):
         low, high = limits(sequent, x, search.budget) if x.op == "integer" else (None, None)
         if low is not None:
-            few = high is not None and _value(high) - _value(low) <= MAX_LISTED
-            least = Step("cases", (x <= math.ceil(_value(low)),))
+            few = high is not None and approximately(high) - approximately(low) <= MAX_LISTED
+            least = Step("cases", (x <= math.ceil(approximately(low)),))
             yield by(sequent, least, search, search if few else search.deeper)
 
 
@@ -66,9 +63,12 @@ class Line:
         (self.x,) = variables(goal.core)
         self.goal = goal
         low, high = limits(goal.sequent, self.x, goal.budget)
-        self.low, self.high = -math.inf if low is None else _value(low), math.inf if high is None else _value(high)
+        self.low, self.high = (
+            -math.inf if low is None else approximately(low),
+            math.inf if high is None else approximately(high),
+        )
         places = anchors(goal, self.x) + turning_points(goal, derivative(goal.core, self.x), self.x)
-        inside = sorted({_value(a) for a in places if not a.free and self.low <= _value(a) <= self.high})
+        inside = sorted({approximately(a) for a in places if not a.free and self.low <= approximately(a) <= self.high})
         self.tight = [a for a in inside if self._signs(goal.core, np.array([a]), 1e-15)[0] == 0]
 
     def _signs(self, f: Term, places: Array, rounding: float = 0) -> Array:

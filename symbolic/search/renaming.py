@@ -1,5 +1,6 @@
 """Changes of variable, and new names for parts whose insides do not matter."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import permutations
@@ -9,13 +10,24 @@ from attnproof.symbolic.kernel.normal import root_degree
 from attnproof.symbolic.kernel.scalar import replaced
 from attnproof.symbolic.kernel.steps import Sequent, Step
 from attnproof.symbolic.search.cloud import cloud
-from attnproof.symbolic.search.refine import side
-from attnproof.symbolic.search.shapes import PIECEWISE, SMOOTH, TRANSCENDENTAL, atoms, factors, is_linear, roots, size
+from attnproof.symbolic.search.refine import refine, side
+from attnproof.symbolic.search.shapes import (
+    PIECEWISE,
+    SMOOTH,
+    TRANSCENDENTAL,
+    atoms,
+    factors,
+    is_algebraic,
+    is_linear,
+    roots,
+    size,
+)
 from attnproof.symbolic.search.signs import Goal, guesser, likely_sign
-from attnproof.symbolic.search.tactics import Attempt, Search, Tactic, by, having, without
+from attnproof.symbolic.search.tactics import Attempt, Search, Tactic, by, connected, having, only, without
 from attnproof.symbolic.terms import Term, fresh, integer, is_integer, real, substitute, subterms, variables
 
 MAX_CHANGES = 2
+MAX_SHARED = 8
 
 
 def renamed(
@@ -66,6 +78,36 @@ def by_naming(sequent: Sequent, search: Search) -> Step | None:
         return None if following == atom else by_naming(case, search)
 
     return renamed(sequent, atom, kept, search, rest)
+
+
+def by_common_parts(sequent: Sequent, search: Search) -> Step | None:
+    """Names the transcendental parts that several statements share, in case the rest is plain algebra.
+
+    This is how lemmas combine, and the normal form would hide it by multiplying those parts out.
+    """
+    counts = Counter(part for statement in sequent.terms if statement.op != "!=" for part in _parts(statement))
+    shared = [part for part, count in counts.items() if count > 1]
+    if not any(part.op == "div" for part in shared):
+        return None
+
+    def name(case: Sequent, left: list[Term]) -> Step | None:
+        if left:
+            return renamed(case, left[0], lambda u: [u > 0, u >= 0], search, partial(name, left=left[1:]))
+        plain = Sequent(tuple(filter(is_algebraic, case.hypotheses)), case.goal)
+        if not is_algebraic(case.goal) or cloud(plain.hypotheses).refutes(case.goal):
+            return None
+        return only(case, plain.hypotheses, lambda s: only(s, connected(s), partial(refine, budget=search.budget)))
+
+    return name(sequent, sorted(shared, key=lambda part: -part.depth)[:MAX_SHARED])
+
+
+def _parts(node: Term) -> list[Term]:
+    """The outermost quotients and functions that z3 cannot read."""
+    if node.kind == "matrix" or node.op == "lambda" or is_algebraic(node):
+        return []
+    if (node.op == "div" and not is_algebraic(node.args[1])) or node.op in TRANSCENDENTAL - {"pow"}:
+        return [node]
+    return list(dict.fromkeys(part for arg in node.args for part in _parts(arg)))
 
 
 def by_any_bound(sequent: Sequent, search: Search) -> Iterator[Step | None]:

@@ -13,12 +13,13 @@ from attnproof.symbolic.kernel.steps import Rejected, Sequent, Step
 from attnproof.symbolic.search import cases, monotone, ranges, renaming, series, signs, tactics
 from attnproof.symbolic.search.cloud import cloud
 from attnproof.symbolic.search.refine import LIGHT_WORK, arithmetic, evaluate, forms, linearly, normalised, refine
-from attnproof.symbolic.search.shapes import is_algebraic
+from attnproof.symbolic.search.shapes import atoms, is_algebraic
 from attnproof.symbolic.search.tactics import Attempt, Budget, OutOfTime, Search, by, connected, first_of, in_turn, only
 from attnproof.symbolic.terms import FALSE
 
 # The depth and z3's work in each round. What one round has settled, the next does not try again.
 ROUNDS = ((0, 30_000), (3, 30_000), (5, 30_000), (5, 300_000), (8, 300_000), (8, 5_000_000))
+FEW_ATOMS = 7
 MAX_REMEMBERED = 1 << 14
 
 _proved: dict[Sequent, Step] = {}
@@ -72,7 +73,8 @@ def _attempts(sequent: Sequent, search: Search) -> Iterator[Step | None]:
         yield arithmetic(sequent, budget, "signs")  # The other hypotheses may contradict each other.
     else:
         yield evaluate(sequent) or linearly(sequent, budget)
-        if cloud(sequent.hypotheses).refutes(sequent.goal):
+        # Samples take two norms to be unrelated, which an equation between sizes may belie.
+        if not any(h.op == "==" for h in sequent.hypotheses) and cloud(sequent.hypotheses).refutes(sequent.goal):
             return
         if all(map(is_algebraic, sequent.terms)) and not series.series_in(*sequent.terms):
             yield refine(sequent, budget)
@@ -84,7 +86,7 @@ def _simplified(sequent: Sequent, search: Search) -> Iterator[Step | None]:
     if equation := cases.solved(sequent, budget):
         yield cases.by_equation(sequent, equation, search)
     elif forms(sequent, budget).sequent(sequent) != sequent:
-        yield normalised(sequent, budget, search)
+        yield renaming.by_common_parts(sequent, search) or normalised(sequent, budget, search)
     elif better := cases.sharpened(sequent, search):
         yield cases.by_sharpening(sequent, better, search)
     elif (condition := cases.piecewise_condition(sequent, ("if",))) is not None:
@@ -99,10 +101,11 @@ def _simplified(sequent: Sequent, search: Search) -> Iterator[Step | None]:
         yield renaming.by_naming(sequent, search)
         yield refine(sequent, budget, normal=True)  # Names forget that equal arguments give equal values.
     else:
-        if not budget.depth or cases.piecewise_condition(sequent) is None or budget.work > LIGHT_WORK:
-            yield refine(sequent, budget, normal=True)
-        if budget.depth:
-            yield from _plain(sequent, search)
+        # With many atoms z3 seldom succeeds, and is slow to fail.
+        early = len(atoms(*sequent.terms)) <= FEW_ATOMS or not budget.depth or budget.work > LIGHT_WORK
+        yield refine(sequent, budget, normal=True) if early else None
+        yield from _plain(sequent, search) if budget.depth else ()
+        yield None if early else refine(sequent, budget, normal=True)
 
 
 def _with_series(sequent: Sequent, search: Search) -> Iterator[Step | None]:
@@ -139,6 +142,8 @@ def _with_series(sequent: Sequent, search: Search) -> Iterator[Step | None]:
 def _plain(sequent: Sequent, search: Search) -> Iterator[Step | None]:
     """In normal form, and beyond z3 with the listed facts."""
     budget, goal = search.budget, sequent.goal
+    if cloud(sequent.hypotheses).refutes(goal):
+        return
     if goal != FALSE and (kept := cases.needed(sequent, budget)) != sequent.hypotheses:
         yield only(sequent, kept, search)
         if budget.work == LIGHT_WORK:
