@@ -6,6 +6,7 @@ from decimal import ROUND_CEILING, Decimal, localcontext
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
@@ -122,6 +123,12 @@ class Context:
                 for row in range(len(outputs)):
                     outputs[row, column] = float(sum(values[row] * weight for values, weight in terms))
         return outputs.reshape(-1, *points.shape)
+
+    def key(self, position: int) -> Point:
+        """The token at a position, counted from 1, with its encoding added. The entries are exact."""
+        if not isinstance(position, Integral) or position < 1:
+            raise InputError("a position is a whole number from 1 up")
+        return self._task.key(self._task.encoding(int(position)))
 
     def arrays(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """X, the tokens with their encodings added, and Y, the labels. The output is `U Y sigma(X^T B^T C (x, 1))`."""

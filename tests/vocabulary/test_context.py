@@ -97,6 +97,14 @@ def test_runs_are_certified_and_evaluated_as_their_positions(activation):
     assert 0 < abs(plain).max() <= context.bound
 
 
+def test_keys_are_exact_at_any_position():
+    context = compile_context("x", (0, 1), 0.3, tokens=[("1/3", 0)])
+    assert context.key(2**100)[0] == Fraction(1, 3) + Fraction(1, 2**100) - 1
+    assert np.allclose(context.arrays()[0][:, -1], np.array(context.key(context.length), dtype=float))
+    with pytest.raises(InputError, match="from 1 up"):
+        context.key(-1)
+
+
 def test_the_bound_follows_the_runs():
     context = compile_context(*SINE, 1e-3, activation="exp")
     first, *others = context.runs

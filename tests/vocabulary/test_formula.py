@@ -18,6 +18,8 @@ CASES = [
     ("tanh(50x) + atan(x)", "-pi", "pi", lambda x: np.tanh(50 * x) + np.arctan(x)),
     ("log(x)/(x - 3) + x^x", 0.5, 2, lambda x: np.log(x) / (x - 3) + x**x),
     ("tan(x) + sinh(x)*cosh(x) - x^(-2)", -1.5, -0.5, lambda x: np.tan(x) + np.sinh(x) * np.cosh(x) - x**-2.0),
+    ("sqrt(x - 0.1)", 0.1, 2, lambda x: np.sqrt(x - 0.1)),
+    ("sqrt(2 - x^2)", 0, "sqrt(2)", lambda x: np.sqrt(abs(2 - x**2))),
     ("x*floor(x)", -0.5, 0.5, lambda x: x * np.floor(x)),
     (r"\sum_{k=1}^{3} \cos(k x)/k", 0, 3, lambda x: sum(np.cos(k * x) / k for k in (1, 2, 3))),
 ]
