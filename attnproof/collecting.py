@@ -44,6 +44,7 @@ class _Target:
     def __init__(self, path: Path, timeout: float) -> None:
         self.path, self.timeout = path, timeout
         self.results: dict[str, Result] = {}
+        self.memo: dict[Any, Any] = {}  # So that a claim is checked once, however many others use it.
         self.broken = False
 
     @cached_property
@@ -76,7 +77,7 @@ class _Target:
             shared = hasattr(session.config, "workerinput")
             wanted = [claim.id] if shared else self._selected(session)
             only = wanted if len(wanted) < len(self.paper.claims) else []
-            results = check([self.paper], only=only, jobs=1 if shared else None, timeout=self.timeout)
+            results = check([self.paper], only=only, jobs=1 if shared else None, timeout=self.timeout, memo=self.memo)
             self.results |= {result.claim.id: result for result in results}
         return self.results[claim.id]
 

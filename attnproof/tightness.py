@@ -167,7 +167,7 @@ def _next_factor(found: Bracket, unknown: Sequence[Fraction]) -> Fraction | None
     if high < _LEAST and found.refuted is None:
         return Fraction(0) if high and 0 not in unknown else None
     # The best constant is often a simple fraction. One counterexample just below it then ends the search.
-    if 0 < low < CLOSE * high and high.numerator < 10 and not inside:
+    if 0 < low < CLOSE * high and high.numerator < 10 and high.denominator < 1000 and not inside:
         return CLOSE * high
     # Where the prover cannot tell, the two ends are narrowed apart.
     gaps = [(inside[-1], high), (low, inside[0])] if inside else [(low, high)]

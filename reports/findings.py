@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from attnproof.reports.escape import printable
-from attnproof.reports.terminal import ranges
+from attnproof.reports.terminal import ranges, summary
 from attnproof.symbolic.claims import Paper, Result
 from attnproof.symbolic.graph import FAILED
 from attnproof.symbolic.text import brief
@@ -105,11 +105,9 @@ def markdown(papers: Sequence[tuple[Paper, Sequence[Result]]]) -> str:
 
 
 def _overview(paper: Paper, results: Sequence[Result], found: Sequence[Finding]) -> str:
-    proved, checked = (sum(result.verdict == verdict for result in results) for verdict in ("proved", "checked"))
     mended = sum(f.repaired is not None and f.repaired.verdict in ("proved", "checked") for f in found)
-    line = f"Of the {len(results)} claims in {_code(paper.name)}, {proved} are proved and {checked} are checked at "
-    line += f"listed points. Findings: {len(found)}"
-    line += f", of which {mended} have a repair that is proved or checked." if found else "."
+    line = f"{_code(paper.name)} has {summary(results)}. Findings: {len(found)}"
+    line += f", {mended} with a repair that is proved or checked." if found else "."
     unsettled = [_code(result.claim.id) for result in results if result.verdict in ("unknown", "error")]
     return line + (f" Not settled: {', '.join(unsettled)}." if unsettled else "")
 

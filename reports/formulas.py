@@ -74,7 +74,9 @@ class Typesetter:
     """The formulas of one claim. `definitions` explains the names that it had to introduce."""
 
     def __init__(self, terms: Iterable[Term]) -> None:
-        taken = {node.value for node in subterms(*terms)}
+        nodes = list(subterms(*terms))
+        taken = {node.value for node in nodes}
+        self._bound = {variable for node in nodes if node.op == "lambda" for variable in node.args[:-1]}
         self._fresh = (name for k in count(1) if (name := f"Xi_{k}") not in taken)
         self._names: dict[Term, Term] = {}
 
@@ -139,13 +141,13 @@ class Typesetter:
     def _narrowed(self, node: Term) -> str:
         """The term in one piece, with its largest parts named."""
         while size(latex(node)) > 1:
-            part, bound = max(_parts(node), key=lambda pair: size(latex(pair[0])), default=(node, ()))
+            part = max(_parts(node), key=lambda part: size(latex(part)), default=node)
             if part is node or size(latex(part)) < _SMALL:
                 break
             if part not in self._names and len(self._names) >= MAX_NAMES:
                 return _DOTS
             if part not in self._names:
-                self._names[part] = _symbol(next(self._fresh), part, bound)
+                self._names[part] = _symbol(next(self._fresh), part, self._bound)
             if (shorter := _with(node, part, self._names[part])) is node:
                 break
             node = shorter
@@ -159,15 +161,13 @@ def _is_frame(node: Term) -> bool:
     return node.kind == "proposition" or node.op in ("lambda", "hstack", "vstack")
 
 
-def _parts(node: Term, bound: tuple[Term, ...] = ()) -> Iterator[tuple[Term, tuple[Term, ...]]]:
-    """The outermost parts that could be named, each with the variables that are bound around it."""
-    if node.op == "lambda":
-        bound += node.args[:-1]
+def _parts(node: Term) -> Iterator[Term]:
+    """The outermost parts that could be named."""
     for arg in node.args[2:] if node.op == "matrix" else node.args:
         if _is_frame(arg) and (arg.op not in ("hstack", "vstack") or node.op in ("hstack", "vstack")):
-            yield from _parts(arg, bound)
+            yield from _parts(arg)
         elif not str(arg.value).startswith("Xi_"):
-            yield arg, bound
+            yield arg
 
 
 def _with(node: Term, part: Term, symbol: Term) -> Term:
@@ -176,7 +176,8 @@ def _with(node: Term, part: Term, symbol: Term) -> Term:
     return Term(node.op, (*kept, *others), node.value)
 
 
-def _symbol(name: str, part: Term, bound: tuple[Term, ...]) -> Term:
+def _symbol(name: str, part: Term, bound: set[Term]) -> Term:
+    """A name for the part, with the indices that it depends on."""
     indices = tuple(v for v in variables(part) if v in bound and v.kind == "scalar")
     if part.kind == "matrix":
         return matrix(name, *shape(part), *indices)

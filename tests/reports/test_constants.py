@@ -151,3 +151,8 @@ def test_a_constant_without_a_value_names_its_line(tmp_path):
     with pytest.raises(InputError, match=r"one\.py:6: the constant 'c'"):
         constants.update(load(script(tmp_path, pin("log(x - 1)"))))
     assert not (tmp_path / pins.FILE).exists()
+
+
+@pytest.mark.parametrize("paper", ["universality", "vocabulary"])
+def test_the_papers_constants_are_pinned(paper):
+    assert set(statuses(paper).values()) == {"same"}

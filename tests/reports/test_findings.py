@@ -1,0 +1,105 @@
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from attnproof.reports.findings import findings, markdown
+from attnproof.runner import check, stated
+from attnproof.scripts import load, load_all
+from attnproof.symbolic.functions import all_of
+from attnproof.symbolic.kernel.lowering import has_matrix
+from attnproof.symbolic.kernel.points import holds
+from attnproof.symbolic.terms import subterms, term, variables
+
+PAGE = Path(__file__).parents[2] / "docs" / "findings.md"
+SEARCHED = re.compile(r"^- \*\*Counterexample\.\*\* `(.*?)`.*", re.MULTILINE)
+SCRIPT = """
+from attnproof import *
+proof = Proof("A *paper*")
+x = proof.reals("x")
+proof.claim("slip", x + 1 <= x, expect="refuted", severity="typo", repair="Swap the sides.", equations=[4, 5])
+proof.claim("slip/repaired", x <= x + 1, says="The other way round.")
+step = proof.claim("lemma/step", x * x >= x, says="Squares are larger.", expect="refuted")
+proof.argue("lemma", "A lemma [1] <b>.", "by the step", uses=[step], expect="gap", severity="proof-gap")
+proof.argue("corollary", "A corollary.", "by the lemma", uses=["lemma"], expect="gap")
+negation = proof.claim("theorem/counterexample", x * x + 1 > 0, says="No square is -1.")
+proof.refute("theorem", "Every number is a square.", by=[negation], witness={"y": -1}, severity="statement")
+proof.claim("fine", x * x >= 0)
+proof.claim("fine/step", x > 0)
+"""
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    script = tmp_path_factory.mktemp("findings") / "paper.py"
+    script.write_text(SCRIPT)
+    paper = load(script)
+    return paper, check([paper], timeout=120)
+
+
+def test_findings_are_folded_and_ordered(sample):
+    found = findings(sample[1])
+    assert [(f.result.claim.id, f.kind) for f in found] == [
+        ("theorem", "statement"),
+        ("lemma", "proof-gap"),
+        ("corollary", "inherited"),
+        ("fine/step", "other"),
+        ("slip", "typo"),
+    ]
+    parts = found[0].evidence[0], found[1].steps[0], found[2].through[0], found[4].repaired
+    assert [part.claim.id for part in parts] == ["theorem/counterexample", "lemma/step", "lemma", "slip/repaired"]
+
+
+def test_the_page_is_text_and_has_no_line_numbers(sample):
+    page = markdown([sample])
+    for expected in (r"## A \*paper\*", r"A lemma \[1\] \<b>.", "`slip`, (4)-(5): refuted", "round. (proved)"):
+        assert expected in page
+    assert "`fine/step`: refuted, where the script expects proved" in page
+    assert "paper.py" not in page
+
+
+def stable(page):
+    """A timed search may find another witness, so only the presence of one is compared."""
+    return SEARCHED.sub("(a counterexample)", page)
+
+
+def stale_witnesses(page, results):
+    """Confirms the page's own witnesses to scalar statements. Returns the ids that fail, and how many were tried."""
+    entries = {entry.split("`")[1]: SEARCHED.findall(entry) for entry in page.split("\n#### ")[1:]}
+    stale, tried = [], 0
+    for finding in findings(results):
+        searched = [r for r in (finding.result, *finding.steps) if r.outcome.witness and r.claim.kind != "refute"]
+        for result, text in zip(searched, entries[finding.result.claim.id], strict=True):
+            if result.claim.kind != "claim" or any(map(has_matrix, (statement := stated(result.claim)).terms)):
+                continue
+            if any(node.op in ("apply", "forall") for node in subterms(*statement.terms)) or "…" in text:
+                continue
+            values = dict(pair.split(" = ") for pair in re.split(r", (?=\S+ = )", text))
+            point = {v: term(values[v.value]) for v in variables(*statement.terms)}
+            allowed = holds(all_of(*statement.assumptions), point)
+            truth = allowed and holds(statement.goal, point)
+            tried += 1
+            if allowed is False or truth is not (False if result.verdict == "refuted" else None):
+                stale.append(result.claim.id)
+    return stale, tried
+
+
+def test_the_comparison_can_fail(sample):
+    paper, results = sample
+    page = markdown([sample])
+    mended = [replace(r, outcome=replace(r.outcome, verdict="proved")) if r.claim.id == "slip" else r for r in results]
+    assert stable(markdown([(paper, mended)])) != stable(page)
+    assert stale_witnesses(page, results) == ([], 3)
+    assert stale_witnesses(re.sub(r"`x = [^`]*`", "`x = 2`", page), results)[0] == ["lemma/step", "fine/step"]
+
+
+def test_the_published_page_is_current(audit):
+    """To renew it: attnproof report -o build/report && cp build/report/findings.md docs/"""
+    papers = [(paper, [result for result in audit if result.paper == paper.name]) for paper in load_all([])]
+    page = PAGE.read_text("utf-8")
+    assert stable(page) == stable(markdown(papers))
+    sections = page.split("\n## ")[1:]
+    checks = [stale_witnesses(section, results) for section, (_, results) in zip(sections, papers, strict=True)]
+    assert [name for stale, _ in checks for name in stale] == []
+    assert sum(tried for _, tried in checks) > 0

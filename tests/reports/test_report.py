@@ -1,0 +1,171 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+import unicodedata
+from dataclasses import replace
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from attnproof import Proof, Sum, exp, log, reporting
+from attnproof.reports import document, graph
+from attnproof.reports.formulas import Typesetter
+from attnproof.runner import check
+from attnproof.scripts import load, load_all
+from attnproof.symbolic.claims import Result
+from attnproof.symbolic.errors import InputError
+from attnproof.symbolic.outcome import Outcome
+from attnproof.tabulating import work_out
+
+HOSTILE = Path(__file__).with_name("hostile.py")
+SIGNS = r"a_b 50% c&d #1 \input{x} {y} $z$ ~^ <|> -- [k]"
+needs_tex = pytest.mark.skipif(not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="needs TeX")
+
+
+def compiled(folder, files):
+    """The pages' text, once TeX has found nothing that overflows, and no reference or character missing."""
+    log = reporting.compile_pdf(folder, files)
+    assert not re.findall(r"Overfull.*|Missing character.*|.*Reference.*undefined.*|.*multiply.defined.*", log)
+    text = subprocess.run(["pdftotext", "-raw", folder / "report.pdf", "-"], capture_output=True, text=True, check=True)
+    return unicodedata.normalize("NFC", text.stdout).split("\f")
+
+
+def squeezed(text):
+    return "".join(text.split())
+
+
+@pytest.fixture(scope="module")
+def hostile():
+    paper = load(HOSTILE)
+    return reporting.part(paper, check([paper], timeout=120))
+
+
+@pytest.fixture(scope="module")
+def files(hostile):
+    return document.files([hostile], reporting.versions())
+
+
+@needs_tex
+def test_awkward_text_appears_as_typed_and_everything_fits(files, tmp_path):
+    pages = compiled(tmp_path, files)
+    assert squeezed(SIGNS + "é ñ Ø ε≤β² Жук ⊗") in squeezed(pages[0])
+    assert r"^^41\end{document}" in squeezed("".join(pages))
+    assert "Versions and seeds" in pages[0]
+    assert "Findings" in pages[1].split("\n")[0]
+
+
+@needs_tex
+def test_the_fragment_works_in_a_paper(files, tmp_path):
+    macros = re.findall(r"newcommand\{(\\\w+)\}", files["constants.tex"].decode())
+    assert len(set(macros)) == 12
+    body = "\n\n".join(macro for macro in macros if not re.fullmatch(r"\\constBetaOne\w+Formula", macro))
+    paper = (
+        rf"\documentclass{{article}}\usepackage{{amsmath}}\input{{constants}}\begin{{document}}{body}\end{{document}}"
+    )
+    (page, _) = compiled(tmp_path, {"report.tex": paper.encode(), "constants.tex": files["constants.tex"]})
+    assert page.split()[:2] == ["0.693148", "0.693147"]
+
+
+@needs_tex
+def test_the_shell_is_off_and_a_failure_is_short(tmp_path):
+    source = rb"\documentclass{article}\ifnum\pdfshellescape=0 \errmessage{no shell}\fi\begin{document}x\end{document}"
+    with pytest.raises(InputError, match=r"report\.log: no shell"):
+        reporting.compile_pdf(tmp_path, {"report.tex": source})
+
+
+@needs_tex
+def test_both_papers_compile(audit, tmp_path):
+    parts = []
+    for paper in load_all([]):
+        results = [result for result in audit if result.paper == paper.name]
+        parts.append(reporting.part(replace(paper, claims=tuple(r.claim for r in results)), results, timeout=600))
+    pages = compiled(tmp_path, document.files(parts, reporting.versions()))
+    assert "Versions and seeds" in pages[0]
+    whole = squeezed("".join(pages))
+    assert [result.claim.id for result in audit if squeezed(result.claim.id) not in whole] == []
+
+
+def test_another_process_writes_the_same_bytes_and_no_tex_is_a_warning(files, tmp_path):
+    command = [sys.executable, "-m", "attnproof", "report", HOSTILE, "-o", tmp_path, "--pdf", "--timeout", "120"]
+    environment = os.environ | {"PATH": "", "PYTHONHASHSEED": "7"}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
+    assert done.returncode == 0
+    assert "texlive-latex-recommended" in done.stderr
+    assert [name for name, content in files.items() if (tmp_path / name).read_bytes() != content] == []
+
+
+def test_the_exit_code_follows_the_claims_and_a_bad_folder_is_named(cli, tmp_path):
+    script = tmp_path / "false.py"
+    script.write_text("from attnproof import *\nProof().claim('wrong', term(2) < 1)")
+    assert cli("report", script, "-o", tmp_path / "out").returncode == 1
+    assert "Not as expected" in (tmp_path / "out" / "report.tex").read_text()
+    done = cli("report", script, "-o", script / "out")
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "cannot write the report" in done.stderr
+
+
+def test_tables_are_rounded_as_asked(hostile):
+    _, thirds, wide, _, curves = hostile.exhibits
+    assert [[str(cell) for cell in row] for row in thirds.rows] == [
+        ["1", "0.334", "—"],
+        ["2", "0.667", "0"],
+        ["sqrt(2)", "0.472", "-0.881"],
+    ]
+    assert wide.rows[1][3] == Decimal("0.6666")
+    assert [series.ys[-1] for series in curves.series] == pytest.approx([(29 / 7) ** (1 / k) for k in (1, 2, 3)])
+
+
+@pytest.mark.parametrize(
+    ("add", "cause"),
+    [
+        (lambda proof: proof.table("t", lambda: 1 / 0), "ZeroDivisionError"),
+        (lambda proof: proof.table("t", {"a": [1], "b": [1, 2]}), "one length"),
+        (lambda proof: proof.plot("p", {"a": [1, 2]}), "pair"),
+        (lambda proof: proof.plot("p", {"a": ([1], [2])}, styles={"b": "points"}), "not a series"),
+    ],
+)
+def test_a_bad_exhibit_names_its_line_only_when_it_is_worked_out(add, cause):
+    add(proof := Proof())
+    with pytest.raises(InputError, match=rf"test_report\.py:\d+: .*{cause}"):
+        work_out(proof._exhibits, 1, 60)
+
+
+def test_bad_requests_are_refused_at_once():
+    proof = Proof()
+    x, y = proof.reals("x y")
+    for options in ({}, {"at": {x: [1]}}, {"at": {x: range(200), y: range(200)}}, {"at": {x: 1, y: 1}, "beside": True}):
+        with pytest.raises(InputError):
+            proof.plot("p", x + y, **options)
+
+
+def test_a_named_part_keeps_the_index_that_it_depends_on():
+    proof = Proof()
+    x, k = proof.reals("x"), proof.integers("k")
+    formula = Sum(log(1 + k * sum(exp(j * x) for j in range(40))), (k, 1, 2))
+    setter = Typesetter([formula])
+    assert r"\Xi_{1}(k)" in setter.line(formula)
+    for line in setter.definitions():
+        name, _, meaning = line.partition(" = ")
+        assert ("(k)" in name) == bool(re.search(r"\bk\b", meaning))
+
+
+@given(st.integers(1, 250), st.integers(0, 100), st.randoms(use_true_random=True))
+def test_the_graph_has_every_edge_and_no_overlap(count, most, random):
+    proof, results = Proof(), {}
+    for k in range(count):
+        uses = random.sample(sorted(results), min(len(results), most if k == count - 1 else random.randrange(4)))
+        results[f"c{k}"] = Result("", proof.argue(f"c{k}", "", "", uses=uses), Outcome("assumed"), (), (), 0)
+    sheets = graph.sheets(dict(random.sample(sorted(results.items()), count)))
+    drawn = {(name, use) for sheet in sheets for name, uses in sheet.rows.items() for use in uses}
+    assert drawn == {(name, use.id) for name, result in results.items() for use in result.claim.uses}
+    for sheet in sheets:
+        placed = graph.lanes(sheet)
+        cells = [(lane, row) for first, lane, last in placed.values() for row in range(first, last + 1)]
+        assert len(placed) <= graph.MAX_ROWS
+        assert len(cells) == len(set(cells))
+        assert all(placed[use][0] < placed[name][0] <= placed[use][2] for name in placed for use in sheet.rows[name])
