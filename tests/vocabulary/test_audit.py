@@ -53,7 +53,7 @@ def test_density_arguments_are_declared(results):
     ("file", "old", "new", "id"),
     [
         ("emulation.py", "sigma(X.T @ B.T @ C @ query)", "sigma(X.T @ C.T @ B @ query)", "lemma-3/reduction"),
-        ("dense_encoding.py", "total < unit / 5", "total < unit / 6", "theorem-7/smaller-unit"),
+        ("alternation.py", "low - r * high", "low + r * high", "theorem-6/softmax/alternate"),
         ("discontinuity.py", 'after + label - t)) >= "1/4"', 'after + label - t)) >= "1/3"', "theorem-7/*/jump"),
         ("softmax_prompt.py", "log(4 * N_max * E_max / eps)", "log(N_max * E_max / eps)", "lemma-4/softmax/budget"),
     ],
