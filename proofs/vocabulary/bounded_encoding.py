@@ -122,7 +122,7 @@ for_exp = [
     for_all(u, abs(p(u) - p(t)) <= lipschitz * abs(u - t), [abs(u - t) <= reach]),
 ]
 nearby, height = proof.reals("t_1"), proof.positive("E")
-zero: dict[Any, Any] = {p: lambda s: 0, g: lambda s: 0}
+zero: dict[Any, Any] = {p: lambda s: 0, g: lambda s: 0, t: 0, w: 0, bias: 0, lipschitz: 1, reach: 1, most: 1, eps: 1}
 moved = proof.claim(
     "theorem-8/exp/lipschitz",
     abs(p(nearby) - p(t)) <= lipschitz * distance,

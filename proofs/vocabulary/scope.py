@@ -16,6 +16,7 @@ proof.claim(
     max_norm(F @ lam) <= max_norm(F - relu(token[0].T @ shifted @ queries)) * column_norm(lam),
     given=[Eq(relu(token[0].T @ queries) @ lam, zeros(1, 1))],
     says="The lower bound that a vocabulary gives for C = I also holds for every other C.",
+    trying={c: 2, P: [[-1, 0]], lam: [[1], [0]], F: [[1, 2]]},
     expect="refuted",
 )
 proof.equal(
@@ -25,7 +26,7 @@ proof.equal(
     given=["-1 <= t <= 1", for_all(u, Eq(sigma(c + u), p(u)), [u >= -1, u <= 1])],
     says="If C may vary, one token outputs any function p that sigma contains. So a continuous sigma that lists every "
     "rational polynomial is universal.",
-    trying={sigma: lambda s: 0, p: lambda s: 0},
+    trying={sigma: lambda s: 0, p: lambda s: 0, t: 0, c: 0},
 )
 proof.argue(
     "theorem-6/weights-vary",

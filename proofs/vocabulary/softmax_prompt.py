@@ -46,12 +46,19 @@ def damped(output: Term, network: Term, weights: Term, score: Term) -> Term:
 
 positive = proof.claim("lemma-4/softmax/positive", total(S) > 0, says="A sum of exponentials is positive.")
 everything, context = (Sum(exp(vstack(S, r)[k, 0]), (k, 0, last)) for last in (n, n - 1))
+denominator = proof.equal(
+    "lemma-4/softmax/denominator",
+    everything,
+    total(S) + exp(r[0, 0]),
+    steps=[Eq(everything, context + exp(r[0, 0]))],
+    says="The denominator sums over the context and the query.",
+)
 quotient = proof.equal(
     "lemma-4/softmax/quotient",
     attend(y, S, r) * (total(S) + exp(r[0, 0])),
     weighted(y, S),
-    steps=[Eq(everything, context + exp(r[0, 0])), Eq(context, total(S))],
-    says="Attention is a sum of exponentials over a positive denominator.",
+    uses=[denominator],
+    says="Attention is a sum of exponentials over that denominator.",
 )
 
 values, scores = hstack(exp(L) * a, zeros(1, 1)), vstack(R + (s - L) * ones(n, 1), s * ones(1, 1))
