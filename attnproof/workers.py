@@ -5,7 +5,7 @@ import signal
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -54,7 +54,7 @@ def run(
     timeout: float | Sequence[float],
     memory: int = MEMORY,
     preload: str | None = None,
-) -> Iterator[tuple[int, Any | Failure, float]]:
+) -> Generator[tuple[int, Any, float], None, None]:
     """Yields (index, `function(job)` or a Failure, seconds) for each job as it finishes.
 
     Workers start with the function's module imported, or with `preload` if only they need a heavy one. A worker

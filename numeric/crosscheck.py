@@ -29,7 +29,7 @@ def compare_written_out(statement: Statement, proved: Outcome) -> Outcome:
         return proved
     if not agree:
         return Outcome("unknown", reason="the proof is contradicted by explicit matrices at small sizes")
-    return replace(proved, method=f"{proved.method}; also as explicit SymPy matrices at small sizes")
+    return replace(proved, method=f"{proved.method}\nAlso compared as explicit SymPy matrices at small sizes.")
 
 
 def _agrees(identity: Term, example: Example) -> bool:

@@ -39,7 +39,7 @@ def table(rows: Like, columns: Like, entry: Callable[[Term, Term], Like]) -> Ter
         function = Term("lambda", (*hidden, term(entry(*hidden))))
     finally:
         _nesting.pop()
-    taken = {node.value for node in subterms(function)}
+    taken = {node.value for node in subterms(function, term(rows), term(columns))}
     names = (f"{axis}_{k}" if k else axis for k in count() for axis in "ij")
     i, j = (integer(next(name for name in names if name not in taken)) for _ in hidden)
     return Term("table", (term(rows), term(columns), Term("lambda", (i, j, call(function, i, j)))))

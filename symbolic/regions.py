@@ -1,10 +1,8 @@
 """Functions on a region, and the L^p distance between them."""
 
-from collections.abc import Callable
-
 from attnproof.symbolic.functions import Sum, for_all
 from attnproof.symbolic.matrices import shape
-from attnproof.symbolic.terms import Like, Term, fresh, integer, real, term
+from attnproof.symbolic.terms import Like, Term, fresh, integer, term
 
 
 def p_norm(source: Term, p: Like) -> Term:
@@ -15,16 +13,14 @@ def p_norm(source: Term, p: Like) -> Term:
 
 
 class Region:
-    """A set of finite volume, traced by `points(s)` for s from 0 to `volume`.
+    """A set of finite volume, traced by `point` as the real variable `s` in it goes from 0 to `volume`.
 
-    Every set of finite Lebesgue measure can be traced so that volume is length, so an arbitrary family of matrices
+    Every set of finite Lebesgue measure can be traced so that volume is length, so an arbitrary family `x(s)`
     stands for an arbitrary region. Write a function on the region as a term in `point`.
     """
 
-    def __init__(self, points: Callable[[Term], Term], volume: Like) -> None:
-        self.volume = term(volume)
-        self._s = real("s'")
-        self.point = points(self._s)
+    def __init__(self, point: Term, s: Term, volume: Like) -> None:
+        self.point, self._s, self.volume = point, s, term(volume)
 
     def everywhere(self, relation: Term) -> Term:
         return for_all(self._s, relation, given=[self._s >= 0, self._s <= self.volume])

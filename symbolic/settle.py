@@ -10,10 +10,10 @@ from attnproof.symbolic.kernel.certificate import Certificate, Obligation, oblig
 from attnproof.symbolic.kernel.check import check
 from attnproof.symbolic.kernel.examples import Example
 from attnproof.symbolic.kernel.logic import conjuncts
-from attnproof.symbolic.kernel.lowering import has_matrix
 from attnproof.symbolic.kernel.steps import Rejected, Sequent, Step
 from attnproof.symbolic.outcome import Outcome, Statement
 from attnproof.symbolic.search.examples import Found, find, negation
+from attnproof.symbolic.search.goals import is_structured
 from attnproof.symbolic.search.prover import Prover
 from attnproof.symbolic.terms import FALSE, Term
 from attnproof.symbolic.text import brief
@@ -21,6 +21,8 @@ from attnproof.symbolic.text import brief
 # Proving and refuting take turns. Each round allows one attempt this share of the time that is left, up to a limit in
 # seconds, so that an easy verdict of either kind comes at once.
 ROUNDS = ((0.1, 0.4), (0.25, 3.0), (0.7, float("inf")), (1.0, float("inf")))
+LONG_ROUNDS = ((0.3, 8.0), (0.3, 10.0), *ROUNDS[2:])
+GLANCE = 0.015  # Seconds, at most.
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,8 @@ class _Attempt:
         self.statement, self.lemmas, self.hints = statement, lemmas, hints
         self.deadline = time.monotonic() + seconds
         self.round = 0
-        # Normal forms take a while before any search starts.
-        self.patience = 5 if any(map(has_matrix, statement.terms)) else 1
+        # With matrices or arbitrary functions a proof has many parts, and an attempt that is cut short is mostly lost.
+        self.rounds = LONG_ROUNDS if any(map(is_structured, statement.terms)) else ROUNDS
         self.prover = Prover()
         self.obligations = obligations(statement, lemmas)
         self.proofs: dict[int, Step] = {}
@@ -82,8 +84,8 @@ class _Attempt:
             if (fault := self.screen()) is not None:
                 return fault
             if self.undefined is None and self.refuted is None:
-                # An author who gives values expects a counterexample.
-                hinted = self.refute() if self.hints.example and not self.round else None
+                # Most counterexamples are found at a glance, and an author who gives values expects one.
+                hinted = None if self.round else self.refute(1 if self.hints.example else GLANCE / self.rounds[0][1])
                 if hinted is None and self._prove_all() and self.example is not None:
                     return self._proved(self.example)
                 self.refuted = hinted or (None if len(self.obligations) - 1 in self.proofs else self.refute())
@@ -93,9 +95,9 @@ class _Attempt:
         return self.undefined or self.give_up()
 
     def _until(self, part: float = 1.0) -> float:
-        share, limit = ROUNDS[self.round]
+        share, limit = self.rounds[self.round]
         now = time.monotonic()
-        return now + part * min(share * (self.deadline - now), limit * self.patience)
+        return now + part * min(share * (self.deadline - now), limit)
 
     def _find(self, wanted: Sequence[Term], part: float = 1.0) -> Found | None:
         if self.hints.example is not None and (
@@ -147,9 +149,9 @@ class _Attempt:
         verify(certificate)
         return Outcome("proved", wording.method(proofs[-1:]), certificate=certificate)
 
-    def refute(self) -> Outcome | None:
+    def refute(self, part: float = 1.0) -> Outcome | None:
         failure = negation(self.statement.goal, *self.statement.terms)
-        found = self._find([*self.statement.assumptions, *failure])
+        found = self._find([*self.statement.assumptions, *failure], part)
         return None if found is None else wording.refuted(failure[-1].args[0], self.statement, found.example)
 
     def give_up(self) -> Outcome:

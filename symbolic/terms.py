@@ -220,6 +220,12 @@ class Term:
         yield self
 
     @property
+    def shape(self) -> tuple[Term, Term]:
+        from attnproof.symbolic.matrices import shape
+
+        return shape(self)
+
+    @property
     def T(self) -> Term:
         return Term("transpose", (self,))
 
@@ -285,6 +291,11 @@ def integer(name: str) -> Term:
     return Term("integer", (), name)
 
 
+def is_sympy(value: Any) -> bool:
+    """Told without importing SymPy, which is slow."""
+    return any(str(kind.__module__).startswith("sympy.") for kind in type(value).__mro__)
+
+
 def term(value: Any) -> Term:
     """A term from a term, an exact number, a short float, text without variables, or a SymPy expression.
 
@@ -295,7 +306,7 @@ def term(value: Any) -> Term:
         return value
     if isinstance(value, bool):
         raise InputError("got True or False where a term belongs: `==` compares structure, so write Eq(a, b)")
-    if type(value).__module__.startswith("sympy."):
+    if is_sympy(value):
         from attnproof.symbolic.conversion import from_sympy
 
         return from_sympy(value)
@@ -345,10 +356,10 @@ def fresh(like: Term, *avoid: Term) -> Term:
     return Term(like.op, like.args, name)
 
 
-def substitute(root: Term, values: Mapping[Term, Term]) -> Term:
+def substitute(root: Term, replacements: Mapping[Term, Like]) -> Term:
     """Replace free variables, all at once, renaming bound ones that would capture a value."""
-    keys = frozenset(values)
-    done = dict(values)
+    values = {variable: term(value) for variable, value in replacements.items()}
+    keys, done = frozenset(values), dict(values)
 
     def visit(node: Term) -> Term:
         if node not in done:

@@ -1,12 +1,12 @@
 """Attention, feed-forward layers and prompts, as the paper defines them, and the emulation theorems that it cites."""
 
-from attnproof import Eq, Max, Min, Proof, Sum, eye, floor, stack, vstack
+from attnproof import Proof, Region, Sum, eye, hstack, ones, stack, vstack, zeros
 from attnproof.constructions import Head, encode, feed_forward, vec
 
 proof = Proof("Definitions and cited results")
-n, d, d_h, d_V, r, H, p = proof.sizes("n d d_h d_V r H p")
+n, d, d_h, d_V, r, H = proof.sizes("n d d_h d_V r H")
 h = proof.integers("h")
-beta = proof.reals("beta")
+beta, s = proof.reals("beta s")
 X = proof.matrix("X", d, n)
 W_K, W_Q, W_V = proof.matrix("W_K", d_h, d), proof.matrix("W_Q", d_h, d), proof.matrix("W_V", d_V, d)
 K, Q, V = (proof.family(name, rows, d)(h) for name, rows in (("K", d_h), ("Q", d_h), ("V", d_V)))
@@ -27,12 +27,30 @@ proof.define(
     says="A feed-forward layer with r hidden units, and the encoding Enc(w), whose column j is [j w; w].",
     equations=[2],
 )
+p, volume, eps = proof.positive("p vol epsilon")
+C = Region(proof.family("x", d, n)(s), s, volume)
+proof.define(
+    "definition-2.3",
+    C.within(proof.family("f", d, n)(C.point), proof.family("g", d, n)(C.point), p, eps),
+    given=[p >= 1],
+    says="d_p is the L^p distance in the entrywise norm. No region is printed; the proofs use the compact domain.",
+)
 proof.define("definition-3.1", vec(W_K), says="vec lists a matrix row by row.")
 proof.define(
     "definition-3.2",
     vstack(X, stack(encode(vstack(vec(K), vec(Q), vec(V)), n), (h, 1, H)), eye(n)),
     says="The prompt for H heads: the input, the encoding of each head's weights, and the identity.",
     uses=["definition-2.2", "definition-3.1"],
+)
+augmented = vstack(hstack(X, zeros(d, 1)), hstack(eye(n), zeros(n, 1)), hstack(zeros(1, n), ones(1, 1)))
+layers = [proof.family(f"w_{i}", proof.sizes(f"m_{i}"), 1)(h) for i in range(1, 5)]
+blocks = [vstack(stack(encode(w, n + 1), (h, 1, proof.sizes(f"H_{i}"))), eye(n + 1)) for i, w in enumerate(layers, 1)]
+proof.define(
+    "definition-3.3",
+    vstack(augmented, *blocks),
+    says="The prompt for four layers: the input with one more token and its positions, then for each layer the "
+    "encodings of its heads and an identity.",
+    uses=["definition-3.2"],
 )
 proof.define(
     "definition-C.2",
@@ -70,42 +88,23 @@ proof.equal(
 )
 
 proof.cite(
+    "theorem-C.1",
+    "Every continuous function on a compact set is within any tolerance, in d_p, of some FF_2(Attn_res(FF_1(X + E_p))) "
+    "with one head. This gives no uniform bound.",
+    source="High-Order Flow Matching: Unified Framework and Sharp Statistical Rates, Corollary G.2.1",
+    uses=["definition-2.1", "definition-2.2", "definition-2.3"],
+)
+proof.cite(
+    "theorem-C.2",
+    "Every continuous function on a compact set is within any tolerance, in d_p, of the first n columns of four "
+    "attention layers on the augmented input.",
+    source="Universal Approximation with Softmax Attention, Theorem G.1",
+    uses=["definition-2.1", "definition-2.3", "definition-3.3"],
+)
+proof.cite(
     "theorem-C.3",
     "If W_K X, W_Q X and W_V X are bounded, two attention layers on the one-head prompt reproduce the encoded head to "
     "any tolerance in the max norm.",
     source="In-Context Algorithm Emulation in Fixed-Weight Transformers, Theorem 4.1",
     uses=["definition-2.1", "definition-C.2"],
-)
-a, b, x = proof.reals("a b x")
-proof.define(
-    "definition-C.3",
-    Min(Max(x, a), b),
-    given=[a < b],
-    says="Range clips its argument to [a, b]. Applied to an affine map, it gives a truncated linear model.",
-)
-proof.cite(
-    "theorem-C.4",
-    "H heads on [X; Enc(w); I] give each token's Range(w . x) within max(|a|, |b|) eps_0 + (b - a)/((n - 2) H).",
-    source="In-Context Algorithm Emulation in Fixed-Weight Transformers, Theorem B.1",
-    uses=["definition-2.1", "definition-2.2", "definition-C.3"],
-)
-heads = p / (n - 2)
-is_count = (heads >= 1) & Eq(floor(heads), heads)
-proof.claim(
-    "theorem-C.4/sequence-length",
-    is_count,
-    given=[p > n],
-    says="p/(n - 2) is a number of heads, for any length n and any p > n.",
-    uses=["theorem-C.4"],
-    expect="undefined",
-    severity="side-condition",
-    repair="Require n >= 3, and take p = H (n - 2). Every result that rests on Theorem C.4 inherits n >= 3, "
-    "but for Theorem 3.2, whose extra token makes it n >= 2.",
-)
-proof.claim(
-    "theorem-C.4/sequence-length/repaired",
-    is_count,
-    given=[n >= 3, Eq(p, H * (n - 2))],
-    says="For n >= 3 and p a multiple of n - 2, it is.",
-    uses=["theorem-C.4"],
 )

@@ -94,6 +94,7 @@ flow = proof.claim(
     "The paper applies this to Z and to X.",
     equations=[62, 63],
     uses=[two_copies, *(lemma.at({beta: b}) for lemma in (choice, any_tolerance) for b in (beta_2, beta_4))],
+    steps=[leak(beta_2) >= 0, leak(beta_4) >= 0, B * n * leak(beta_2) * n * leak(beta_4) <= eps**2 / B],
 )
 
 # At the threshold the bound is an equality, so a plain floating-point comparison would fail half of the time.

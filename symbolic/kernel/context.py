@@ -93,11 +93,11 @@ class Context:
 
 @lru_cache(maxsize=1 << 12)
 def _on_sizes(hypotheses: tuple[Term, ...]) -> tuple[Term, ...]:
-    return tuple(filter(_about_integers, conjuncts(*hypotheses)))
+    return tuple(filter(on_integers, conjuncts(*hypotheses)))
 
 
 @lru_cache(maxsize=1 << 12)
-def _about_integers(hypothesis: Term) -> bool:
+def on_integers(hypothesis: Term) -> bool:
     plain = all(part.kind != "matrix" and part.op not in ("real", "forall") for part in subterms(hypothesis))
     return plain and bool(hypothesis.free)
 

@@ -46,8 +46,6 @@ def _inner(node: Term) -> Iterator[Condition]:
             yield from conditions(arg)
         else:
             *bound, body = arg.args
-            for variable in bound:
-                yield from conditions(variable)
             if node.op != "forall" and any(v in limit.free for v in bound for limit in args[:2]):
                 raise InputError(f"the range of `{node}` mentions its own index")
             yield from _guarded(body, bound, _range(node))
@@ -72,7 +70,8 @@ def _range(node: Term) -> tuple[Term, ...]:
 def _guarded(node: Term, bound: list[Term], guards: tuple[Term, ...]) -> Iterator[Condition]:
     for condition in conditions(node):
         # A size that does not depend on the index must make sense even where the range is empty.
-        always = condition.about_shape and bound and condition.formula.free.isdisjoint(bound)
+        always = condition.about_shape and condition.subterm.op != "entry"
+        always = always and bool(bound) and condition.formula.free.isdisjoint(bound)
         yield condition if always else replace(condition, formula=for_all(bound, condition.formula, guards))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
+from attnproof.symbolic.kernel.domain import conditions
 from attnproof.symbolic.kernel.logic import fits
 from attnproof.symbolic.kernel.steps import Rejected, Sequent
 from attnproof.symbolic.matrices import shape, table
@@ -40,8 +41,11 @@ class Example:
         given = (*self.values.values(), *self.functions.values())
         if any(value.free for value in given) or any(f.op != "lambda" for f in self.functions.values()):
             raise Rejected("the values of an example may not have variables")
+        if len(names := [v.value for v in self.values if v.kind == "matrix"]) > len(set(names)):
+            raise Rejected("two matrices have one name")
         sizes = [condition for pair in self.values.items() for condition in fits(*pair)]
-        return [Sequent((), self.put_into(goal)) for goal in (*sizes, *propositions)]
+        defined = [c.formula for value in self.values.values() for c in conditions(value) if not c.about_shape]
+        return [Sequent((), self.put_into(goal)) for goal in (*dict.fromkeys((*sizes, *defined)), *propositions)]
 
 
 def is_application(node: Term) -> bool:

@@ -14,7 +14,8 @@ from attnproof.symbolic.terms import Term, substitute, subterms, variables
 def instance(lemma: Statement, values: Mapping[Term, Term], context: Sequence[Term]) -> Statement:
     """An instance of a true statement that is not vacuous, for a claim made of the terms `context`.
 
-    A variable with no value keeps its name. Any variable that the claim does not have stays universal.
+    A variable with no value keeps its name. Any variable or function that the claim does not have stays universal,
+    and what is assumed of it stays a premise.
     """
     names = [part.value for part in subterms(*lemma.terms) if part.op == "matrix"]
     for variable in values:
@@ -37,7 +38,8 @@ def instance(lemma: Statement, values: Mapping[Term, Term], context: Sequence[Te
     *assumptions, goal = (*shapes, *(substitute(part, values) for part in (*assumptions, lemma.goal)))
     shared = set(variables(*context))
     universal = [v for v in variables(*assumptions, goal) if v not in shared]
-    general = [a for a in assumptions if not a.free.isdisjoint(universal)]
+    known = set().union(*map(_names, context))
+    general = [a for a in assumptions if not a.free.isdisjoint(universal) or _functions(a) - known]
     return Statement(tuple(a for a in assumptions if a not in general), for_all(universal, goal, general))
 
 
@@ -51,4 +53,8 @@ def _linked(lemma: Statement) -> list[Term]:
 
 
 def _names(node: Term) -> set[str]:
-    return {part.value for part in subterms(node) if part.op in ("real", "integer", "matrix") or is_application(part)}
+    return {part.value for part in subterms(node) if part.op in ("real", "integer", "matrix", "apply")}
+
+
+def _functions(node: Term) -> set[str]:
+    return {part.value for part in subterms(node) if is_application(part)}

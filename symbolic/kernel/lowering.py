@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
-from attnproof.symbolic.functions import Eq, Max, Sum, all_of, exp, over, where
+from attnproof.symbolic.functions import Eq, Max, Sum, all_of, exp, for_all, over, where
 from attnproof.symbolic.kernel.coefficients import content
 from attnproof.symbolic.kernel.context import Context
 from attnproof.symbolic.kernel.domain import size_conditions
@@ -25,19 +25,27 @@ def has_matrix(node: Term) -> bool:
     return node.kind == "matrix" or any(map(has_matrix, node.args))
 
 
+def _is_sum(form: Form) -> bool:
+    return [[isinstance(atom, Term) and atom.op for atom in word] for word in form.words] == [["sum"]]
+
+
 class Lowering:
     """Every result equals its input wherever the hypotheses and `context.needs` hold."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, ratios: bool = False) -> None:
+        self.ratios = ratios  # Whether the softmax of a single column is read as exponentials over their sum.
         self.context, self.tidy = context, context.tidy
         self.words = Words(context, self.form)
 
     def within(self, bound: Sequence[Term], guards: Sequence[Term], work: Callable[[Lowering], T]) -> T:
-        return self.context.within(bound, guards, lambda inner: work(Lowering(inner)))
+        return self.context.within(bound, guards, lambda inner: work(Lowering(inner, self.ratios)))
 
     def scalar(self, node: Term) -> Term:
         """A scalar or proposition in which matrices remain only inside norms and entries of atoms."""
         op, args = node.op, node.args
+        if op == "forall" and has_matrix(node) and args[0].args[0].op == "integer":
+            k = self.context.index(node)
+            return for_all(k, self.within([k], [], lambda inner: inner.scalar(call(args[0], k))))
         if not has_matrix(node) or op in ("forall", "invertible", "within"):
             return node
         self._check_sizes(node)
@@ -59,16 +67,16 @@ class Lowering:
         return self.within([], [guard], lambda inner: inner.scalar(branch))
 
     def form(self, node: Term) -> Form:
-        form, needs = self._remembered(self.context.about(node), node)
+        form, needs = self._remembered(self.context.about(node), self.ratios, node)
         self.context.need(*needs)
         return form
 
     @staticmethod
     @lru_cache(maxsize=1 << 14)
-    def _remembered(hypotheses: tuple[Term, ...], node: Term) -> tuple[Form, tuple[Term, ...]]:
+    def _remembered(hypotheses: tuple[Term, ...], ratios: bool, node: Term) -> tuple[Form, tuple[Term, ...]]:
         if node.kind != "matrix" or node.op == "lambda":
             raise Rejected(f"`{brief(node)}` is not a matrix")
-        lowering = Lowering(Context(hypotheses))
+        lowering = Lowering(Context(hypotheses), ratios)
         lowering._check_sizes(node)
         return lowering._read(node), tuple(lowering.context.needs)
 
@@ -142,7 +150,11 @@ class Lowering:
             return Term(node.op, (x, *map(self._coefficient, node.args[1:])), node.value)
 
         if (pair := self.words.as_identity_plus_ones(form)) is None:
-            return self.words.word(function(self.words.term(form)))
+            spread = next(iter(self.words.ones(form.rows, form.columns).words))
+            if node.op != "exp" or spread not in form.words:
+                return self.words.word(function(self.words.term(form)))
+            rest = Form(form.rows, form.columns, {word: c for word, c in form.words.items() if word != spread})
+            return self.words.scaled(exp(form.words[spread]), self._entrywise(node, rest))
         # At n = 1 nothing is off the diagonal, and whatever f(b) is cancels.
         return self.words.identity_plus_ones(form, function(pair[0] + pair[1]), function(pair[1]))
 
@@ -150,6 +162,10 @@ class Lowering:
         if form.rows == ONE:
             return self.words.ones(ONE, form.columns)
         form = self.words.scaled(self._coefficient(beta), form)
+        if self.ratios and form.columns == ONE:
+            weights = self.form(exp(self.words.term(form)))
+            mass = self.entry(self.words.product(self.words.ones(ONE, form.rows), weights), ZERO, ZERO)
+            return self.words.scaled(1 / mass, weights)
         if (pair := self.words.as_identity_plus_ones(form)) is None:
             return self.words.word(softmax(self.words.term(form)))
         high, low = exp(pair[0] + pair[1]), exp(pair[1])
@@ -160,7 +176,7 @@ class Lowering:
         """The inverse. Unless it comes back as a new atom, the needs imply that it exists."""
         words, whole = self.words, self.words.term(form)
         if (pair := words.as_identity_plus_ones(form)) is not None:
-            a, b = pair if form.rows != ONE else (pair[1], ZERO)
+            a, b = pair if form.rows != ONE else (pair[0] + pair[1], ZERO)
             elsewhere = -self.tidy(1 / a) * b * self.tidy(1 / (a + form.rows * b))
             return words.identity_plus_ones(form, 1 / a + elsewhere, elsewhere)
         if len(form.words) == 1:
@@ -205,17 +221,20 @@ class Lowering:
         k, first, last, body = self._range(node)
 
         guards = [k >= first, k <= last]
-        parts = self.within([k], guards, lambda inner: inner._summands(inner.form(body), k, first, last))
-        if any(place is not None for _, place, _, _ in parts) and not self.context.shows(first <= last):
-            parts = self.within([k], guards, lambda inner: inner._summands(inner.form(body), k, first, last, False))
+        some = self.context.shows(first <= last)
+        parts = self.within([k], guards, lambda inner: inner._summands(inner.form(body), k, first, last, some))
         words, total = self.words, Form(rows, columns, {})
         for before, place, middle, after in parts:
+            if not some:  # What left the sum was read knowing that the range is not empty. It must make sense without.
+                before, middle, after = (
+                    self.form(words.term(part)) if not _is_sum(part) else part for part in (before, middle, after)
+                )
             placed = middle if place is None else words.product(words.shift(*place), middle)
             total = words.sum(total, words.product(before, placed, after))
         return total
 
     def _summands(
-        self, body: Form, k: Term, first: Term, last: Term, stacking: bool = True
+        self, body: Form, k: Term, first: Term, last: Term, stacking: bool
     ) -> list[tuple[Form, tuple[Term, ...] | None, Form, Form]]:
         """For each word: the factors before the sum, where a stack goes if the sum is one, the sum, and the rest."""
         words, parts = self.words, []

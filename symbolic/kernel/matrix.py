@@ -5,13 +5,14 @@ from contextlib import suppress
 from attnproof.symbolic.explicit import scalars
 from attnproof.symbolic.functions import Eq, all_of, implies
 from attnproof.symbolic.kernel.context import Context
+from attnproof.symbolic.kernel.examples import is_application
 from attnproof.symbolic.kernel.integrals import integral
 from attnproof.symbolic.kernel.logic import conjuncts
 from attnproof.symbolic.kernel.lowering import Lowering, has_matrix
 from attnproof.symbolic.kernel.norms import fact
 from attnproof.symbolic.kernel.points import holds
 from attnproof.symbolic.kernel.steps import Rejected, Rule, Sequent, Step
-from attnproof.symbolic.matrices import invertible, max_norm
+from attnproof.symbolic.matrices import invertible, max_norm, shape
 from attnproof.symbolic.terms import NORMS, Term, replace, subterms
 
 
@@ -28,15 +29,21 @@ def _size(sequent: Sequent, step: Step) -> list[Sequent]:
 
 def _evaluate(sequent: Sequent, step: Step) -> list[Sequent]:
     """A goal without variables is true when written out and computed, exactly or in balls."""
+    if sequent.goal.free or any(map(is_application, subterms(sequent.goal))):
+        raise Rejected("the goal has variables")
     if holds(scalars(sequent.goal) if has_matrix(sequent.goal) else sequent.goal, {}) is not True:
         raise Rejected("computation does not confirm the goal")
     return []
 
 
+def _outline(argument: Term) -> tuple[Term, ...]:
+    return tuple(map(scalars, shape(argument))) if argument.kind == "matrix" else ()
+
+
 def _write_out(sequent: Sequent, step: Step) -> list[Sequent]:
     """Where all sizes are numbers, give each entry of each matrix a variable of its own."""
     parts = list(subterms(*sequent.terms))
-    matrices = {(part.value, *part.args[:2], len(part.args)) for part in parts if part.op == "matrix"}
+    matrices = {(part.value, *part.args[:2], *map(_outline, part.args[2:])) for part in parts if part.op == "matrix"}
     if len({name for name, *_ in matrices}) < len(matrices) or any("[" in str(part.value) for part in parts):
         raise Rejected("two entries would get one name")
     if any(part.op == "inverse" and invertible(part.args[0]) not in sequent.hypotheses for part in parts):
@@ -49,11 +56,16 @@ def _lower(sequent: Sequent, step: Step) -> list[Sequent]:
 
     The terms are further entries of which to note that.
     """
-    lowering = Lowering(Context(sequent.hypotheses))
+    lowering = Lowering(Context(sequent.hypotheses), "ratios" in step.names)
     goal, hypotheses = lowering.scalar(sequent.goal), []
     for hypothesis in sequent.hypotheses:
         with suppress(Rejected):  # Forgetting a hypothesis is always sound.
-            hypotheses.append(lowering.scalar(hypothesis))
+            if hypothesis.op != "forall":
+                hypotheses.append(lowering.scalar(hypothesis))
+            elif not any(part.op in NORMS for part in subterms(hypothesis)):  # Those on norms are used by instances.
+                apart = Lowering(Context(sequent.hypotheses), lowering.ratios)
+                lowered = apart.scalar(hypothesis)
+                hypotheses.append(hypothesis if apart.context.needs else lowered)
     plain = [part for part in (*hypotheses, goal) if part.op != "forall"]
     known = []
     for atom in dict.fromkeys((*subterms(*plain), *step.terms)):
@@ -69,7 +81,7 @@ def _equal(sequent: Sequent, step: Step) -> list[Sequent]:
     goal = sequent.goal
     if goal.op != "==" or goal.args[0].kind != "matrix":
         raise Rejected("the goal is not an equation between matrices")
-    lowering = Lowering(Context(sequent.hypotheses))
+    lowering = Lowering(Context(sequent.hypotheses), "ratios" in step.names)
     blocks = lowering.words.blocks(lowering.form(goal.args[0] - goal.args[1]))
     rest = [
         implies(all_of(block.rows >= 1, block.columns >= 1), Eq(c, 0))

@@ -2,6 +2,7 @@
 
 from abc import ABC
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import reduce
 from itertools import combinations, product
 from operator import add, matmul
@@ -35,6 +36,10 @@ class Bounding(Goals, ABC):
             with self._share(0.5 if estimator.wanted or parts else 1):
                 if proof := self._lowered(sequent, _entries(sequent)):
                     return proof
+        if not estimator.wanted and has_column_softmax(sequent):
+            with self._share(0.5 if parts else 1):
+                if proof := self._lowered(sequent, _entries(sequent), "ratios"):
+                    return proof
         for left, choice in enumerate(choices):
             bounds = Step("have", tuple(estimate.statement for estimate in choice))
             with self._share(0.8 if left == len(choices) - 1 else 0.6):
@@ -67,6 +72,15 @@ class Bounding(Goals, ABC):
                 if proof := self._apply(sequent, step, self._premise):
                     return proof
         return None
+
+
+def has_column_softmax(sequent: Sequent) -> bool:
+    """Whether the goal takes the softmax of a single column, or of blocks of which one is a single column."""
+    lowering = Lowering(Context(sequent.hypotheses))
+    with suppress(Rejected):
+        found = [lowering.normal(part) for part in subterms(sequent.goal) if part.op == "softmax"]
+        return any(part.op == "softmax" and lowering.tidy(shape(part)[1]) == ONE for part in subterms(*found))
+    return False
 
 
 def _entries(sequent: Sequent) -> list[Term]:
@@ -121,7 +135,10 @@ def _as_sum(form: Form, lowering: Lowering) -> Term | None:
         ranges.add(factors[place].args[:2])
         factors[place] = call(factors[place].args[2], k)
         bodies.append(coefficient * reduce(matmul, factors))
-    return Sum(reduce(add, bodies), (k, *ranges.pop())) if len(ranges) == 1 else None  # type: ignore[arg-type]
+    if len(ranges) != 1:
+        return None
+    first, last = ranges.pop()
+    return Sum(reduce(add, bodies), (k, first, last))
 
 
 def _integrals(sequent: Sequent) -> Iterator[Step]:

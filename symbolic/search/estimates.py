@@ -12,16 +12,18 @@ from itertools import combinations, product
 from flint import arb
 
 from attnproof.symbolic.kernel.balls import enclose
+from attnproof.symbolic.kernel.coefficients import lowest_terms
 from attnproof.symbolic.kernel.context import Context
 from attnproof.symbolic.kernel.lowering import Lowering, has_matrix
 from attnproof.symbolic.kernel.norms import fact
 from attnproof.symbolic.kernel.steps import Sequent
 from attnproof.symbolic.kernel.words import Form, Word, transposed
+from attnproof.symbolic.matrices import zeros
 from attnproof.symbolic.terms import NORMS, ONE, ZERO, Term, number, replace, subterms
 from attnproof.symbolic.text import text
 
 KEPT = 3  # Estimates kept for each matrix.
-MAX_DEPTH = 9
+MAX_MATRICES = 400  # Examined for one goal.
 
 
 @dataclass(frozen=True)
@@ -67,12 +69,12 @@ class Estimator:
 
     def choices(self) -> list[list[Estimate]]:
         """Ways to bound all the norms that need it, the most promising first."""
-        options = [self._best(self._derived(atom.op, self.lowering.form(atom.args[0]), 0)) for atom in self.wanted]
+        options = [self._estimates(atom.op, self.lowering.form(atom.args[0])) for atom in self.wanted]
         options = [found for found in options if found]
         count = max(map(len, options), default=0)
         return [[found[min(k, len(found) - 1)] for found in options] for k in range(count)]
 
-    def _estimates(self, norm: str, form: Form, depth: int) -> list[Estimate]:
+    def _estimates(self, norm: str, form: Form) -> list[Estimate]:
         matrix = self.words.term(form)
         if (norm, matrix) not in self._found:
             self._found[norm, matrix] = []  # A cycle gives nothing.
@@ -81,12 +83,12 @@ class Estimator:
                 for atom in _norms(value):
                     value = replace(value, atom, self.known[atom])
                 self._found[norm, matrix] = [Estimate(norm, matrix, value)]
-            elif depth < MAX_DEPTH:
-                self._found[norm, matrix] = self._best(self._derived(norm, form, depth + 1))
+            elif len(self._found) < MAX_MATRICES:
+                self._found[norm, matrix] = self._best(self._derived(norm, form))
         return self._found[norm, matrix]
 
     def _best(self, estimates: Iterator[Estimate]) -> list[Estimate]:
-        distinct = {estimate.bound: estimate for estimate in estimates}
+        distinct = {lowest_terms(estimate.bound)[0]: estimate for estimate in estimates}
         return sorted(distinct.values(), key=lambda estimate: _typical(estimate.bound))[:KEPT]
 
     def _by(self, name: str, norm: str, form: Form, terms: list[Term], *premises: list[Estimate]) -> Iterator[Estimate]:
@@ -95,24 +97,21 @@ class Estimator:
             measured, bound = fact(name, norm, *arguments)[1].args
             yield Estimate(measured.op, self.words.term(form), bound, name, arguments, chosen)
 
-    def _derived(self, norm: str, form: Form, depth: int) -> Iterator[Estimate]:
-        def of(kind: str, part: Form) -> list[Estimate]:
-            return self._estimates(kind, part, depth)
-
-        term = self.words.term
+    def _derived(self, norm: str, form: Form) -> Iterator[Estimate]:
+        of, term = self._estimates, self.words.term
         if norm != "max_norm":
             yield from self._by("count-entries", norm, form, [term(form)], of("max_norm", form))
         elif len(form.words) <= 2:
             for other in ("column_norm", "row_norm"):
-                yield from self._by("largest-entry", other, form, [term(form)], self._direct(other, form, depth))
-        yield from self._special(norm, form, depth)
+                yield from self._by("largest-entry", other, form, [term(form)], self._direct(other, form))
+        yield from self._special(norm, form)
         c = next(iter(form.words.values()))
         signs = {word: ONE if d == c else number(-1) for word, d in form.words.items() if d in (c, self.words.tidy(-c))}
         if len(signs) == len(form.words) and c != ONE and (len(signs) == 1 or c != number(-1)):
             bare = Form(form.rows, form.columns, signs)
             yield from self._by("scale", norm, form, [c, term(bare)], of(norm, bare))
             return
-        if all(word and isinstance(word[0], Term) and word[0].op == "transpose" for word in form.words):
+        if all(word and all(isinstance(a, Term) and a.op == "transpose" for a in word) for word in form.words):
             other = {"row_norm": "column_norm", "column_norm": "row_norm"}.get(norm, norm)
             yield from self._by("transpose", norm, form, [term(transposed(form))], of(other, transposed(form)))
         for left, right in self._factors(form):
@@ -125,27 +124,30 @@ class Estimator:
             rest = self.words.sum(form, self.words.scaled(number(-1), first))
             yield from self._by("triangle", norm, form, [term(first), term(rest)], of(norm, first), of(norm, rest))
 
-    def _direct(self, norm: str, form: Form, depth: int) -> list[Estimate]:
+    def _direct(self, norm: str, form: Form) -> list[Estimate]:
         """Estimates that do not go back through the largest entry."""
         value = self.lowering.norm(norm, form)
         known = all(atom in self.known for atom in _norms(value))
-        return self._estimates(norm, form, depth) if known else list(self._special(norm, form, depth))
+        return self._estimates(norm, form) if known else list(self._special(norm, form))
 
-    def _special(self, norm: str, form: Form, depth: int) -> Iterator[Estimate]:
-        """The facts about one softmax, and about the difference of two softmaxes or ReLUs."""
+    def _special(self, norm: str, form: Form) -> Iterator[Estimate]:
+        """The facts about a softmax or a ReLU, and about the difference of two."""
         atoms = {c: word[0] for word, c in form.words.items() if len(word) == 1 and isinstance(word[0], Term)}
         first, second = atoms.get(ONE), atoms.get(number(-1))
         if first is None or len(atoms) != len(form.words):
             return
         if len(atoms) == 1 and (first.op, norm) == ("softmax", "column_norm"):
             yield from self._by("softmax-columns", norm, form, list(first.args))
+        if len(atoms) == 1 and (first.op, first.args[1:]) == ("max", (ZERO,)):
+            inner = self._estimates(norm, self.lowering.form(first.args[0]))
+            yield from self._by("relu-lipschitz", norm, form, [first.args[0], zeros(form.rows, form.columns)], inner)
         if len(atoms) == 2 and second is not None and (first.op, first.args[1:]) == (second.op, second.args[1:]):
             pair = [first.args[0], second.args[0]]
             if (first.op, norm) == ("softmax", "column_norm"):
-                inner = self._estimates("max_norm", self.lowering.form(pair[0] - pair[1]), depth)
+                inner = self._estimates("max_norm", self.lowering.form(pair[0] - pair[1]))
                 yield from self._by("softmax-lipschitz", norm, form, [*pair, first.args[1]], inner)
             if (first.op, first.args[1:]) == ("max", (ZERO,)):
-                inner = self._estimates(norm, self.lowering.form(pair[0] - pair[1]), depth)
+                inner = self._estimates(norm, self.lowering.form(pair[0] - pair[1]))
                 yield from self._by("relu-lipschitz", norm, form, pair, inner)
 
     def _factors(self, form: Form) -> Iterator[tuple[Form, Form]]:
@@ -225,11 +227,12 @@ def _vector(form: Form) -> dict[Word, float]:
 
 @lru_cache(maxsize=1 << 12)
 def _typical(node: Term) -> float:
-    """The value at one arbitrary point, with sizes near 7 and other unknowns near 1."""
+    """The value at one arbitrary point, with sizes near 7, norms of differences small, and the rest near 1."""
     values = {}
     for part in subterms(node):
         if part.kind == "scalar" and part.op in ("real", "integer", "apply", "entry", "sum", "product", *NORMS):
             dice = random.Random(text(part))
-            values[part] = arb(dice.randint(6, 9) if part.op == "integer" else dice.uniform(0.5, 0.9))
+            scale = 0.01 if part.op in NORMS and part.args[0].op == "add" else 1
+            values[part] = arb(dice.randint(6, 9) if part.op == "integer" else scale * dice.uniform(0.5, 0.9))
     value = float(enclose(node, values).mid())
     return value if math.isfinite(value) else 1e300

@@ -64,7 +64,7 @@ def find(wanted: Sequence[Term], deadline: float, start: Example | None = None, 
     # Writing a matrix out drops what is multiplied by zero, so its conditions are asked for apart.
     needed = [part for w in wanted for part in (*(c.formula for c in conditions(w) if has_matrix(w)), w)]
     needed = list(dict.fromkeys(needed))
-    for example in _candidates([start.put_into(part) for part in needed], deadline, random.Random(seed)):
+    for example in _candidates([start.put_into(part) for part in needed], deadline, seed):
         example = Example(_merged(start, example, needed), {**example.functions, **start.functions})
         if (
             _confirm(example, needed, deadline) is not None
@@ -79,7 +79,7 @@ def generic(statement: Statement, deadline: float) -> Example | None:
     # Every variable of the goal needs a value, and the small integers are too special for the real ones.
     reals = [v for v in variables(statement.goal) if v.op == "real"]
     needed = [*statement.assumptions, *(all_of(Ne(v, 0), Ne(v, 1)) for v in reals)]
-    return next(_candidates(needed, deadline, random.Random(0), FIRST_RANDOM, statement.goal), None)
+    return next(_candidates(needed, deadline, 0, FIRST_RANDOM, statement.goal), None)
 
 
 def _merged(start: Example, example: Example, needed: list[Term]) -> dict[Term, Term]:
@@ -105,25 +105,28 @@ def _confirm(example: Example, propositions: Sequence[Term], deadline: float) ->
     return tuple(proofs)
 
 
-def _candidates(
-    needed: list[Term], deadline: float, dice: random.Random, first: int = 0, *also: Term
-) -> Iterator[Example]:
+def _candidates(needed: list[Term], deadline: float, seed: int, first: int = 0, *also: Term) -> Iterator[Example]:
     """Examples that look right, from attempt `first` on. They give values to the variables of `also` too."""
     if not any(has_matrix(part) or is_application(part) for part in subterms(*needed, *also)):
-        if (point := points.find(needed, deadline)) is not None:
+        if (point := points.find(needed, deadline, seed=seed)) is not None:
             yield Example(point)
         return
-    plain = [c for c in conjuncts(*needed) if not any(has_matrix(p) or is_application(p) for p in subterms(c))]
+    plain = [
+        c for c in conjuncts(*needed) if not (has_matrix(c) or any(p.op in ("apply", "forall") for p in subterms(c)))
+    ]
     sizes = [v for v in variables(*needed, *also) if v.op == "integer"]
+    dice = random.Random(seed)
     for attempt in count(first):
         now = time.monotonic()
         if now > deadline and attempt > first:
             return
-        limit = min(deadline, now + 0.04 * 1.15**attempt)
+        # Each call starts from the first attempt again, so the early ones must get more time when there is more.
+        allowed = max(0.04, (deadline - now) / 12)
         try:
-            chosen = _sizes(sizes, plain, attempt, dice, limit if attempt else deadline)
+            chosen = _sizes(sizes, plain, attempt, dice, min(deadline, now + allowed) if attempt else deadline)
             if chosen is None and not attempt:
                 return
+            limit = min(deadline, time.monotonic() + allowed)
             if chosen is not None and (example := _complete(needed, also, chosen, attempt, dice, limit)) is not None:
                 yield example
         except InputError:  # At these sizes something does not fit, or is too large to write out.

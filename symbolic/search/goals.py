@@ -98,21 +98,34 @@ class Goals(ABC):
         """Without the hypotheses about matrices, which would only distract."""
         if sequent.goal in sequent.hypotheses:
             return Step("assumption")
-        return None if has_matrix(sequent.goal) else self._only(sequent, lambda h: not has_matrix(h))
+        if has_matrix(sequent.goal):
+            return None
+        plain = [h for h in sequent.hypotheses if not has_matrix(h)]
+        # A side condition seldom needs more than the signs of its own variables.
+        signs = [h for h in plain if h.depth <= 2 and h.free <= sequent.goal.free]
+        if len(plain) > len(signs) + 2:
+            with self._share(0.3):
+                if proof := self._only(sequent, signs.__contains__):
+                    return proof
+        return self._only(sequent, plain.__contains__)
 
     def _relevant(self, sequent: Sequent) -> Step | None:
         """Keep a hypothesis about norms or entries only if a chain of such hypotheses links it to the goal."""
-        found = {h: atoms(h) for h in sequent.hypotheses if h.op != "within" and not (h.op == "forall" and atoms(h))}
+        # The scalar search takes instances itself, which only it can do inside a sum.
+        series = any(part.op in ("sum", "product") and part.kind == "scalar" for part in subterms(sequent.goal))
+        found = {
+            h: atoms(h) for h in sequent.hypotheses if h.op != "within" and (series or h.op != "forall" or not atoms(h))
+        }
         reached = set(atoms(sequent.goal))
         while more := {atom for some in found.values() if some & reached for atom in some} - reached:
             reached |= more
-        return self._only(sequent, lambda h: h in found and (found[h] <= reached or not reached))
+        return self._only(sequent, lambda h: h in found and (found[h] <= reached or not (reached or h.op == "forall")))
 
-    def _lowered(self, sequent: Sequent, entries: Sequence[Term] = ()) -> Step | None:
+    def _lowered(self, sequent: Sequent, entries: Sequence[Term] = (), *names: str) -> Step | None:
         """Norms and entries as plain numbers, knowing only what the hypotheses say of them."""
         if sequent.goal in sequent.hypotheses:
             return Step("assumption")
-        return self._apply(sequent, Step("lower", tuple(entries)), self._side, self._relevant)
+        return self._apply(sequent, Step("lower", tuple(entries), names=names), self._side, self._relevant)
 
     def _easy(self, sequent: Sequent) -> Step | None:
         if sequent.goal in sequent.hypotheses:

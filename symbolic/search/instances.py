@@ -14,7 +14,7 @@ def instances(sequent: Sequent, *also: Term) -> list[tuple[Term, ...]]:
     """The terms of each `instance` step: a hypothesis, then values for its variables."""
     plain = [sequent.goal, *also, *(h for h in sequent.hypotheses if h.op != "forall")]
     free = frozenset().union(*(part.free for part in plain))
-    at_hand = [part for part in subterms(*plain) if is_trigger(part)]
+    at_hand = [part for part in subterms(*plain) if _is_pattern(part)]
     found: list[tuple[Term, ...]] = []
     for hypothesis in sequent.hypotheses:
         bound, body = [], hypothesis
@@ -34,9 +34,13 @@ def is_trigger(node: Term) -> bool:
     return is_application(node) or node.op == "entry"
 
 
+def _is_pattern(node: Term) -> bool:
+    return is_trigger(node) or node.op == "sum"
+
+
 def _values(variable: Term, bound: list[Term], body: Term, at_hand: list[Term], free: frozenset[Term]) -> list[Term]:
     values: dict[Term, None] = {}
-    for pattern in filter(is_trigger, subterms(body)):
+    for pattern in filter(_is_pattern, subterms(body)):
         for target in at_hand:
             if (pattern.op, pattern.value, len(pattern.args)) == (target.op, target.value, len(target.args)):
                 for ours, theirs in zip(pattern.args, target.args, strict=True):
@@ -47,7 +51,12 @@ def _values(variable: Term, bound: list[Term], body: Term, at_hand: list[Term], 
 
 def _solve(variable: Term, bound: list[Term], pattern: Term, target: Term) -> Term | None:
     """The value that makes the pattern the target, if the pattern is the variable plus something fixed."""
-    if variable.kind != target.kind or pattern.kind != target.kind or variable not in pattern.free:
+    if (
+        target.op == "lambda"
+        or variable.kind != target.kind
+        or pattern.kind != target.kind
+        or variable not in pattern.free
+    ):
         return None
     if pattern == variable:
         value = target if target.kind == "matrix" else lowest_terms(target)[0]

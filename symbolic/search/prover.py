@@ -1,16 +1,17 @@
 """Proof search for any sequent. It takes apart logic and matrices, and leaves scalar goals to `scalar.py`."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
-from attnproof.symbolic.kernel.context import Context
-from attnproof.symbolic.kernel.examples import is_application
+from attnproof.symbolic.kernel.context import Context, on_integers
 from attnproof.symbolic.kernel.logic import conjuncts
 from attnproof.symbolic.kernel.lowering import Lowering, has_matrix
 from attnproof.symbolic.kernel.steps import Rejected, Sequent, Step
 from attnproof.symbolic.matrices import max_norm, shape
-from attnproof.symbolic.search.bounding import Bounding
-from attnproof.symbolic.search.goals import OPENABLE, is_structured
+from attnproof.symbolic.search.bounding import Bounding, has_column_softmax
+from attnproof.symbolic.search.goals import OPENABLE, Tactic, is_structured
 from attnproof.symbolic.search.instances import instances, is_trigger
 from attnproof.symbolic.terms import Term, is_integer, subterms, variables
 
@@ -38,6 +39,8 @@ class Prover(Bounding):
             return self._apply(sequent, Step("open"), self._any)
         if any(h.op == "and" for h in sequent.hypotheses):
             return self._apply(sequent, Step("split"), self._any)
+        if on_integers(goal) and Context(sequent.hypotheses).shows(goal):
+            return Step("size")
         if goal.op == "invertible":
             return self._apply(sequent, Step("invertible"), self._plain)
         if goal.op == "within":
@@ -48,17 +51,19 @@ class Prover(Bounding):
                     return proof
         if (step := _equal_size(sequent)) is not None:
             return self._apply(sequent, step, self._plain, self._any)
-        tactics = [self._identity if goal.op == "==" and goal.args[0].kind == "matrix" else self._instantiated]
+        tactics: list[Tactic] = [
+            self._identity if goal.op == "==" and goal.args[0].kind == "matrix" else self._instantiated
+        ]
         if _is_small(goal):
             tactics.append(lambda rest: self._apply(rest, Step("write-out"), self._scalar))
-        tactics += [lambda rest, step=step: self._induction(rest, step) for step in _inductions(sequent)]  # type: ignore[misc]
+        tactics += [partial(self._induction, step) for step in _inductions(sequent)]
         for tactic in tactics:
             with self._share(1 if tactic is tactics[-1] else 0.4):
                 if proof := tactic(sequent):
                     return proof
         return None
 
-    def _induction(self, sequent: Sequent, step: Step) -> Step | None:
+    def _induction(self, step: Step, sequent: Sequent) -> Step | None:
         return self._apply(sequent, step, self._any, self._instantiated, self._instantiated)
 
     def _identity(self, sequent: Sequent) -> Step | None:
@@ -77,7 +82,17 @@ class Prover(Bounding):
         return self._apply(sequent, Step("have", (max_norm(left - right) <= 0,)), self._any, self._lowered)
 
     def _normal_forms(self, sequent: Sequent) -> Step | None:
-        return self._apply(sequent, Step("equal"), self._premise)
+        for names in ((), ("ratios",)) if has_column_softmax(sequent) else ((),):
+            with self._share(0.5 if not names and has_column_softmax(sequent) else 1):
+                if proof := self._apply(sequent, Step("equal", names=names), self._coefficient):
+                    return proof
+        return None
+
+    def _coefficient(self, sequent: Sequent) -> Step | None:
+        """That a coefficient vanishes. It is in normal form already."""
+        if sequent.goal.op in OPENABLE:
+            return self._apply(sequent, Step("open"), self._coefficient)
+        return self._side(sequent) if sequent.goal.op != "==" else self._plain(sequent) or self._relevant(sequent)
 
     def _instantiated(self, sequent: Sequent, rounds: int = 2) -> Step | None:
         """Add the instances of `forall` hypotheses that the terms at hand suggest, then go on."""
@@ -119,15 +134,20 @@ def _is_small(goal: Term) -> bool:
 
 
 def _inductions(sequent: Sequent) -> Iterator[Step]:
-    """Induction on each integer that has a least value and indexes something of which a hypothesis speaks in general."""
-
-    def head(node: Term) -> object:
-        return node.value if is_application(node) else node.args[0]
-
-    general = {head(part) for h in sequent.hypotheses if h.op == "forall" for part in subterms(h) if is_trigger(part)}
-    indexed = [part for part in subterms(sequent.goal) if is_trigger(part) and head(part) in general]
+    """Induction on each integer that has a least value and indexes something of which a recurrence is assumed."""
+    recurrent = set()
+    for hypothesis in (h for h in sequent.hypotheses if h.op == "forall"):
+        places = dict.fromkeys(_place(part) for part in subterms(hypothesis) if is_trigger(part))
+        recurrent |= {head for head, count in Counter(head for head, indices in places if indices).items() if count > 1}
+    places = dict.fromkeys(_place(part) for part in subterms(sequent.goal) if is_trigger(part))
+    indexing = variables(*(index for head, indices in places if head in recurrent for index in indices))
     for variable in variables(sequent.goal):
         bases = [h.args[1] for h in sequent.hypotheses if h.op == ">=" and h.args[0] == variable and not h.args[1].free]
-        indices = (index for part in indexed for index in part.args[{"matrix": 2, "entry": 1}.get(part.op, 0) :])
-        if variable.op == "integer" and bases and any(i.kind == "scalar" and variable in i.free for i in indices):
+        if variable.op == "integer" and bases and variable in indexing:
             yield Step("induction", (variable, bases[-1]))
+
+
+def _place(node: Term) -> tuple[object, tuple[Term, ...]]:
+    """The function or matrix, and the scalars at which it is taken."""
+    indices = node.args[{"matrix": 2, "entry": 1}.get(node.op, 0) :]
+    return (node.args[0] if node.op == "entry" else node.value), tuple(i for i in indices if i.kind == "scalar")

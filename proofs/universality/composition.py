@@ -1,0 +1,254 @@
+"""Section 4: several programs in one pass, and one frozen interpreter prompted again and again."""
+
+from collections.abc import Callable
+
+from _stages import Stages
+
+from attnproof import Eq, Product, Proof, Region, Sum, Term, for_all, implies, max_norm, p_norm, relu, vstack
+
+proof = Proof("Composition")
+n, d, d_Z, m, m_0, m_1, m_2 = proof.sizes("n d d_Z m m_0 m_1 m_2")
+i, k, t = proof.integers("i k t")
+eps, eps_1, eps_3, eta, delta, L_6, L_7, L_0, R = proof.positive("epsilon epsilon_1 epsilon_3 eta delta L_6 L_7 L_0 R")
+p, volume, gap = proof.positive("p vol e_0")
+s, x = proof.reals("s x")
+C = Region(proof.family("x_C", d, n)(s), s, volume)
+local, shared = "assumption/global-lipschitz/repaired", "assumption/shared-tolerance"
+
+# Lemma 4.1. The counterexample has scalar stages x + eps_1, L_7 x + eps_3 and L_6 x + eps_1.
+bound = L_7 * (L_6 * eps_1 + eps_3) + eps_1
+proof.claim(
+    "lemma-4.1/lipschitz-labels",
+    abs(L_6 * (L_7 * (x + eps_1) + eps_3) + eps_1 - L_6 * L_7 * x) <= bound,
+    says="Three stages are within L_7 (L_6 eps_1 + eps_3) + eps_1, where L_7 is the constant of the second and L_6 "
+    "that of the third.",
+    uses=["theorem-3.1/third-stage"],
+    expect="refuted",
+    severity="typo",
+    repair="Swap the labels: L_6 belongs to the second module and L_7 to the third, as in (76).",
+    trying={L_7: 1, L_6: 10, eps_1: "1/100", eps_3: "1/100", x: 0},
+)
+heights = (m_0, m_1, m_2, d + d_Z)
+ideal = [proof.matrix(f"Q_{number}", rows, n) for number, rows in enumerate(heights)]
+stages = Stages(proof, ideal, R)
+eps_2 = proof.positive("epsilon_2")
+labels = proof.claim(
+    "lemma-4.1/lipschitz-labels/repaired",
+    stages.error(3) <= L_7 * (L_6 * eps_1 + eps_3) + eps_2,
+    given=[n >= 3, *stages.accurate(eps_1, eps_3, eps_2), *stages.steady(L_6, L_7)],
+    says="With L_6 the constant of the second module and L_7 that of the third, the bound holds. The paper takes "
+    "eps_2 = eps_1.",
+    uses=["theorem-3.1/third-stage"],
+    steps=[stages.error(2) <= L_6 * eps_1 + eps_3],
+)
+proof.argue(
+    "lemma-4.1",
+    "For any bounded Z, six attention layers take [X; W; Z] to [f(X); Z] within any tolerance in d_p.",
+    "Theorem 3.1, with Lemma 3.1 as the last stage, though an arbitrary Z need not hold the identity that it reads",
+    uses=["theorem-3.1", "lemma-3.1", "lemma-4.1/lipschitz-labels", shared],
+    expect="gap",
+    severity="proof-gap",
+    repair="Assume n >= 3, carry I_n through layers 1 to 5, and give the last stage its own tolerance.",
+)
+f, surrogate, Z = proof.family("f", d, n)(C.point), proof.family("g", d, n)(C.point), proof.matrix("Z", d_Z, n)
+along = Stages(proof, [*(proof.family(f"Y_{j}", heights[j], n)(C.point) for j in range(3)), vstack(surrogate, Z)], R)
+last = eps / (6 * ((d + d_Z) * n * volume) ** (1 / p))
+chosen = {eps_1: last / (L_7 * L_6), eps_3: last / L_7, eps_2: last}
+with_flow = proof.claim(
+    "lemma-4.1/repaired",
+    C.within(along.actual[3], vstack(f, Z), p, eps),
+    given=[
+        n >= 3,
+        p >= 1,
+        C.within(vstack(surrogate, Z), vstack(f, Z), p, eps / 2),
+        *map(C.everywhere, along.accurate(*chosen.values())),
+        *along.steady(L_6, L_7),
+    ],
+    says="With the repaired modules of Theorem 3.1 carrying Z, built last first, six layers take [X; W; Z] to "
+    "[f(X); Z] within the tolerance in d_p.",
+    uses=[
+        "theorem-3.1/repaired",
+        "lemma-3.1",
+        labels.at({**chosen, **dict(zip(ideal, along.ideal, strict=True))}),
+        f"{shared}/repaired",
+    ],
+    steps=[C.everywhere(along.error(3) <= 3 * last), C.within(along.actual[3], along.ideal[3], p, eps / 2)],
+)
+
+
+# A small error in d_p says nothing at the points to which an earlier function sends the whole domain.
+def gate(centre: str) -> Term:
+    """The gate of Remark D.2 for one coordinate, B = 1 and g = 2."""
+    ramps = (
+        relu((1 + side) / delta) - relu((1 - delta + side) / delta) for side in (2 * (x - centre), 2 * (centre - x))
+    )
+    return relu(sum(ramps) - 1)
+
+
+one = gate("-1/2") + gate("1/2")
+hole = proof.claim(
+    "theorem-4.1/pushforward/counterexample",
+    (abs(one - 1) <= 1)
+    & implies((abs(x) >= delta / 2) & (abs(x) <= 1 - delta / 2), Eq(one, 1))
+    & implies(Eq(x, 0), Eq(one, 0)),
+    given=[delta < 1],
+    says="On [-1, 1], the network of Remark D.2 for the constant 1 is exact off a set of length 2 delta, so its d_1 "
+    "error is at most that. Yet it is 0 at x = 0, so after the constant function 0 its d_1 error is 2.",
+)
+moved = proof.refute(
+    "theorem-4.1/pushforward/step",
+    "A network that is close to f_2 in d_p is as close to it when both are applied after f_1.",
+    by=[hole],
+    witness={"C": "[-1, 1]", "p": 1, "f_1": 0, "f_2": 1, "B": 1, "g": 2, "delta": "1/10000"},
+    severity="proof-gap",
+)
+proof.argue(
+    "theorem-4.1/pushforward",
+    "A module that is within the tolerance of f_t in d_p is within it when both are evaluated at c_(t-1)(X).",
+    "Lemma 4.1 and Theorem 3.1, applied at the output of the earlier functions",
+    equations=[115, 118, 121],
+    uses=["definition-2.3", "lemma-4.1", "theorem-3.1", moved],
+    expect="gap",
+    severity="proof-gap",
+    repair="Ask each module to be close to f_t uniformly on the domain, or in L^p of the distribution of c_(t-1)(X). "
+    "Theorem C.1 as cited gives neither.",
+)
+module, target, earlier = proof.family("N", d, n), proof.family("f", d, n), proof.family("c", d, n)(C.point)
+G, H = proof.matrix("G", d, n), proof.matrix("H", d, n)
+uniform = proof.claim(
+    "theorem-4.1/pushforward/repaired",
+    C.within(module(earlier), target(earlier), p, (d * n * volume) ** (1 / p) * eta),
+    given=[
+        n >= 3,
+        p >= 1,
+        for_all(G, max_norm(module(G) - target(G)) <= eta, given=[max_norm(G) <= R]),
+        C.everywhere(max_norm(earlier) <= R),
+    ],
+    says="A module that is uniformly close to f_t on a box is close to it in d_p after any map into that box.",
+    equations=[115, 118, 121],
+    uses=["definition-2.3", with_flow, "theorem-3.1/repaired"],
+)
+
+# The recursions, for every number of stages.
+e, L, own = proof.function("e"), proof.function("L"), proof.function("eta_t")
+rough = proof.family("c_hat", d, n)(C.point)
+later = Product(L(i), (i, k + 1, m))
+
+
+def recurs(constant: Term, tolerance: Term) -> list[Term]:
+    return [Eq(e(0), 0), for_all(t, e(t) <= constant * e(t - 1) + tolerance, given=[t >= 1])]
+
+
+steady = for_all([G, H], p_norm(module(G) - module(H), p) <= L_0 * p_norm(G - H, p))
+carries = proof.claim(
+    "theorem-4.1/recursion/one-step",
+    C.within(module(rough), target(earlier), p, L_0 * gap + eps),
+    given=[p >= 1, steady, C.within(rough, earlier, p, gap), C.within(module(earlier), target(earlier), p, eps)],
+    says="A module's pointwise constant carries over to d_p, so a stage takes the error e to at most L e + eps.",
+    equations=[116, 122],
+    steps=[C.within(module(rough), module(earlier), p, L_0 * gap)],
+)
+positive = for_all(i, L(i) > 0)
+
+
+def unrolls(name: str, tolerance: Callable[[Term], Term]) -> str:
+    """The closed form obeys the recursion, with equality."""
+
+    def closed(last: Term) -> Term:
+        return Sum(tolerance(k) * Product(L(i), (i, k + 1, last)), (k, 1, last))
+
+    says = "The sum that bounds the error obeys the same recursion."
+    proof.equal(name, closed(t + 1), L(t + 1) * closed(t) + tolerance(t + 1), given=[t >= 0], says=says)
+    return name
+
+
+unrolled = proof.claim(
+    "theorem-4.1/recursion/own-tolerances",
+    e(m) <= Sum(own(k) * later, (k, 1, m)),
+    given=[positive, *recurs(L(t), own(t))],
+    says="Each stage's own error reaches the output enlarged by the constants of the later stages.",
+    uses=[unrolls("theorem-4.1/recursion/own-tolerances/closed-form", own)],
+)
+recursion = proof.claim(
+    "theorem-4.1/recursion",
+    e(m) <= eps * Sum(later, (k, 1, m)),
+    given=[positive, *recurs(L(t), eps)],
+    says="If e_0 = 0 and e_t <= L_t e_(t-1) + eps, then e_m is at most eps times the sum over k of L_(k+1) ... L_m.",
+    equations=[116, 117, 119],
+    uses=["definition-2.3", local, carries, unrolls("theorem-4.1/recursion/closed-form", lambda _: eps)],
+)
+proof.argue(
+    "theorem-4.1",
+    "For continuous f_1, ..., f_m from the domain to itself, 6m attention layers on [X; W_1; ...; W_m] approximate "
+    "their composition in d_p. For n >= 3 this is not refuted; what fails is that any prompts for the parts will do.",
+    "Lemma 4.1 for each stage, and the recursion",
+    uses=["lemma-4.1", "theorem-3.1", "theorem-4.1/pushforward", recursion, shared],
+    expect="gap",
+    severity="proof-gap",
+    repair="Assume n >= 3 and uniformly accurate surrogates, and choose the tolerances from the last stage back.",
+)
+proof.claim(
+    "theorem-4.1/repaired",
+    e(m) <= eps,
+    given=[n >= 3, positive, *recurs(L(t), own(t)), for_all(k, own(k) * later <= eps / m, given=[k >= 1, k <= m])],
+    says="With uniformly accurate modules, each built to a tolerance that depends only on the constants of those after "
+    "it, the error e_m of the 6m layers is at most eps, for every m.",
+    uses=[with_flow, "theorem-3.1/repaired", uniform, unrolled, f"{shared}/repaired"],
+    steps=[Sum(own(k) * later, (k, 1, m)) <= Sum(eps / m, (k, 1, m))],
+)
+
+geometric = Sum(L_0 ** (k - 1), (k, 1, m))
+series = proof.equal(
+    "theorem-4.2/recursion/closed-form",
+    Sum(L_0 ** (k - 1), (k, 1, t + 1)),
+    L_0 * Sum(L_0 ** (k - 1), (k, 1, t)) + 1,
+    given=[t >= 0],
+    says="The geometric sum obeys the same recursion.",
+)
+rounds = proof.claim(
+    "theorem-4.2/recursion",
+    e(m) <= eps * geometric,
+    given=recurs(L_0, eps),
+    says="If e_0 = 0 and e_t <= L e_(t-1) + eps, then e_m is at most eps (1 + L + ... + L^(m-1)).",
+    equations=[120, 122],
+    uses=["definition-2.3", local, carries, series],
+)
+proof.argue(
+    "theorem-4.2",
+    "One frozen six-layer module, called with the prompt W_t in round t, keeps every partial composition within any "
+    "tolerance in d_p.",
+    "Theorem 3.1 in each round, and the recursion, whose L however belongs to the module built for that tolerance",
+    uses=["theorem-3.1", "theorem-4.1/pushforward", rounds, shared, "section-5/one-frozen-model"],
+    expect="gap",
+    severity="proof-gap",
+    repair="Assume n >= 3, and choose the module and the prompts, padded to one height, after the tolerance and m. Ask "
+    "each round to be uniformly close to f_t, and push errors through the modulus of continuity of f_t, so that no "
+    "constant of the module enters. Theorem C.1 as cited does not give uniform closeness.",
+)
+modulus = proof.function("omega")
+continuous = for_all([G, H], max_norm(target(G) - target(H)) <= modulus(max_norm(G - H)))
+near = for_all(G, max_norm(module(G) - target(G)) <= eta, given=[max_norm(G) <= R])
+A, B = proof.matrix("c_1", d, n, bound=R), proof.matrix("c_2", d, n)
+one_round = proof.claim(
+    "theorem-4.2/one-round",
+    max_norm(module(A) - target(B)) <= modulus(max_norm(A - B)) + eta,
+    given=[near, continuous],
+    says="A round that is uniformly within eta of f_t takes the error e to at most omega(e) + eta, where omega is the "
+    "modulus of continuity of f_t.",
+    steps=[max_norm(module(A) - target(A)) <= eta],
+)
+proof.claim(
+    "theorem-4.2/repaired",
+    e(m) <= eps,
+    given=[n >= 3, *recurs(L_0, eta), eta * geometric <= eps],
+    says="So if the functions have the Lipschitz constant L, one module built for eta = eps/(1 + L + ... + L^(m-1)) "
+    "keeps round m within eps, for every m. That tolerance does not depend on the module.",
+    uses=[
+        "theorem-3.1/repaired",
+        uniform,
+        rounds.at({eps: eta}),
+        one_round,
+        f"{shared}/repaired",
+        "section-5/one-frozen-model/repaired",
+    ],
+)

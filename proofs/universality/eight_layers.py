@@ -1,0 +1,133 @@
+"""Theorem 3.2: four two-layer modules in a row emulate a network of four attention layers."""
+
+from _stages import Stages
+
+from attnproof import Product, Proof, Region, Sum, for_all, max_norm, selector
+
+proof = Proof("The eight-layer interpreter")
+n, d, m, m_0, m_1, m_2, m_3 = proof.sizes("n d m m_0 m_1 m_2 m_3")
+i, t = proof.integers("i t")
+eps, eps_4, eps_5, eps_u, L_3, L_4, L_5, R = proof.positive("epsilon epsilon_4 epsilon_5 epsilon_u L_3 L_4 L_5 R")
+p, volume, E = proof.positive("p vol E")
+s = proof.reals("s")
+local = "assumption/global-lipschitz/repaired"
+
+heights = (m_0, m_1, m_2, m_3, d)
+ideal = [proof.matrix(f"P_{k}", rows, n + 1) for k, rows in enumerate(heights)]
+stages = Stages(proof, ideal, R)
+tolerances = proof.positive("eta_1 eta_2 eta_3 eta_4")
+eta_1, eta_2, eta_3, eta_4 = tolerances
+apart = proof.claim(
+    "theorem-3.2/recursion/four-tolerances",
+    stages.error(4) <= L_5 * (L_4 * (L_3 * eta_1 + eta_2) + eta_3) + eta_4,
+    given=[*stages.accurate(*tolerances), *stages.steady(L_3, L_4, L_5)],
+    says="Each stage enlarges the error so far by its constant, and adds its own.",
+    steps=[stages.error(2) <= L_3 * eta_1 + eta_2, stages.error(3) <= L_4 * (L_3 * eta_1 + eta_2) + eta_3],
+)
+real_tokens = selector(n + 1, 0, n).T
+total = eps_5 * L_5 * (L_4 * (L_3 + 1) + 1) + eps_4
+recursion = proof.claim(
+    "theorem-3.2/recursion",
+    max_norm((stages.actual[4] - ideal[4]) @ real_tokens) <= total,
+    given=[n >= 2, *stages.accurate(eps_5, eps_5, eps_5, eps_4), *stages.steady(L_3, L_4, L_5)],
+    says="Three stages of error eps_5 and one of error eps_4 are within this total on the first n columns.",
+    equations=[99, 100, 102, 103, 104, 105, 106, 108, 109, 110, 111],
+    uses=[
+        *((name, {n: n + 1}) for name in ("corollary-3.1.1", "lemma-3.4")),
+        "definition-3.3",
+        local,
+        apart.at(dict(zip(tolerances, (eps_5, eps_5, eps_5, eps_4), strict=True))),
+    ],
+)
+
+C = Region(proof.family("x", d, n)(s), s, volume)
+f, network, surrogate = (proof.family(name, d, n)(C.point) for name in ("f", "Phi", "Psi"))
+spread = (d * n * volume) ** (1 / p)
+to_lp = proof.claim(
+    "theorem-3.2/max-to-lp",
+    C.within(network, f, p, spread * E + eps_u),
+    given=[n >= 2, p >= 1, C.everywhere(max_norm(network - surrogate) <= E), C.within(surrogate, f, p, eps_u)],
+    says="The uniform bound E times (d n vol)^(1/p), and the error of the surrogate of Theorem C.2, bound d_p. The "
+    "paper writes that error as eps too; it should be a smaller tolerance of its own.",
+    equations=[112, 113, 114],
+    uses=["definition-2.3", "theorem-C.2", recursion],
+    steps=[C.within(network, surrogate, p, spread * E)],
+)
+
+# A module's constant depends on the tolerance that it was built for.
+stuck = proof.claim(
+    "assumption/shared-tolerance/counterexample",
+    eps * (1 / eps + 1) > 1,
+    says="If the second of two stages has the constant 1/eps, the bound eps (L + 1) never falls below 1.",
+)
+shrinks = proof.refute(
+    "assumption/shared-tolerance/step",
+    "The two-stage bound eps (L + 1) tends to 0 with eps, whatever the constant L of the module built for eps.",
+    by=[stuck],
+    witness={"L": "1/epsilon"},
+    severity="proof-gap",
+)
+proof.argue(
+    "assumption/shared-tolerance",
+    "When several stages share one tolerance, shrinking it sends the total bound to 0.",
+    "the Lipschitz constants are treated as fixed",
+    equations=[111, 117],
+    uses=["assumption/global-lipschitz", "corollary-3.1.1", shrinks],
+    expect="gap",
+    severity="proof-gap",
+    repair="Give each stage its own tolerance, the last stage first: eps_t = eps/(m L_(t+1) ... L_m).",
+)
+L = proof.function("L")
+later = Product(L(i), (i, t + 1, m))
+backwards = proof.equal(
+    "assumption/shared-tolerance/repaired",
+    Sum(eps / (m * later) * later, (t, 1, m)),
+    eps,
+    given=[for_all(i, L(i) > 0)],
+    says="With the tolerance of stage t set from the constants of the later stages alone, the errors that reach the "
+    "output add up to eps, for every number of stages.",
+    equations=[111, 117],
+    uses=[local, "corollary-3.1.1"],
+)
+
+inherited = ("lemma-3.4/truncation-range", "definition-3.2/output-matrix", "theorem-C.4/sequence-length")
+proof.argue(
+    "theorem-3.2",
+    "For every continuous f on a compact set and every tolerance, eight attention layers on the prompt of "
+    "Definition 3.3 are within it of f in d_p, on the first n columns.",
+    "the four stages, then Theorem C.2",
+    uses=[to_lp, "assumption/shared-tolerance", *inherited],
+    expect="gap",
+    severity="proof-gap",
+    repair="Assume n >= 2, fix the clipping ranges from bounds over the domain, fold W_O into W_V, and choose four "
+    "tolerances from the last stage back.",
+)
+along = Stages(proof, [proof.family(f"Y_{k}", rows, n + 1)(C.point) for k, rows in enumerate(heights)], R)
+last = eps / (8 * spread)
+chosen = (last / (L_5 * L_4 * L_3), last / (L_5 * L_4), last / L_5, last)
+Phi, Psi = along.actual[4] @ real_tokens, along.ideal[4] @ real_tokens
+proof.claim(
+    "theorem-3.2/repaired",
+    C.within(Phi, f, p, eps),
+    given=[
+        n >= 2,
+        p >= 1,
+        C.within(Psi, f, p, eps / 2),
+        *map(C.everywhere, along.accurate(*chosen)),
+        *along.steady(L_3, L_4, L_5),
+    ],
+    says="Take the surrogate of Theorem C.2 for half the tolerance, and build the four repaired modules last first. "
+    "Then the eight layers are within the tolerance of f in d_p.",
+    uses=[
+        apart.at(dict(zip((*tolerances, *ideal), (*chosen, *along.ideal), strict=True))),
+        to_lp,
+        backwards,
+        *(f"{name}/repaired" for name in inherited[:2]),
+        ("theorem-C.4/sequence-length/repaired", {n: n + 1}),
+    ],
+    steps=[
+        C.everywhere(along.error(4) <= 4 * last),
+        C.everywhere(max_norm(Phi - Psi) <= 4 * last),
+        C.within(Phi, Psi, p, eps / 2),
+    ],
+)
