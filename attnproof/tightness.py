@@ -184,7 +184,7 @@ def _between(low: Fraction, high: Fraction) -> Fraction:
         return Fraction(1, max(2, round(1 / high) ** 2))
     if high > 4 * low:
         return Fraction(1, math.isqrt(math.floor(1 / (low * high))))
-    return simplest(low + (high - low) / 8, high - (high - low) / 8)
+    return simplest(low + (high - low) / 3, high - (high - low) / 3)
 
 
 def simplest(low: Fraction, high: Fraction) -> Fraction:

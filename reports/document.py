@@ -13,7 +13,7 @@ from attnproof.reports.formulas import Typesetter
 from attnproof.reports.macros import Valued
 from attnproof.reports.terminal import ranges
 from attnproof.reports.tex import Raw, escape
-from attnproof.symbolic.claims import Claim, Paper, Result
+from attnproof.symbolic.claims import Claim, Constant, Paper, Result
 from attnproof.symbolic.functions import Eq
 from attnproof.symbolic.latex import latex
 from attnproof.symbolic.terms import Term, real, subterms
@@ -74,7 +74,7 @@ def _environment() -> jinja2.Environment:
     environment.globals |= {"MEANINGS": MEANINGS, "COLOURS": graph.COLOURS, "KINDS": findings.KINDS}
     environment.filters |= {f.__name__: f for f in (findings.cut, findings.reason, findings.status)}
     environment.filters |= {"ranges": ranges, "cell": tables.cell, "blocks": tables.blocks}
-    environment.filters |= {"witness": _witness, "displayed": _displayed, "equations": _equations}
+    environment.filters |= {"witness": _witness, "displayed": _displayed, "equations": _equations, "point": _point}
     return environment
 
 
@@ -143,16 +143,16 @@ class _View:
         }
         rows["Where"] += setter.definitions()
         pages = [
-            rf"{_listed(setter, symbols)} on page~\pageref{{{self.anchor(k)}}}" for k, symbols in elsewhere.items()
+            rf"{_listed(setter, symbols)} as on page~\pageref{{{self.anchor(k)}}}" for k, symbols in elsewhere.items()
         ]
-        rows["Named"] = [Raw("; ".join(pages))] if pages else []
+        rows["Where"] += [Raw("; ".join(pages))] if pages else []
         return {heading: lines for heading, lines in rows.items() if lines}
 
 
 def _witness(result: Result) -> Raw:
-    """Names are set as mathematics, except in the words of a `refute`."""
-    if result.claim.kind == "refute":
-        return escape("; ".join(f"{name}: {value}" for name, value in (result.outcome.witness or {}).items()))
+    """Names are set as mathematics, except in a witness that the script gives in words."""
+    if result.claim.kind in findings.IN_WORDS:
+        return escape(findings.witness(result))
     values = (
         (tables.cell(real(name)), findings.cut(value, 400)) for name, value in (result.outcome.witness or {}).items()
     )
@@ -168,7 +168,10 @@ def _displayed(formula: Term) -> list[Raw]:
     return [setter.line(formula), *setter.definitions()]
 
 
-def _equations(values: Mapping[Term, Term] | Sequence[Term]) -> Raw:
-    terms = [Eq(*pair) for pair in values.items()] if isinstance(values, Mapping) else values
+def _point(constant: Constant) -> list[Term]:
+    return [Eq(variable, value) for variable, value in constant.at.items() if variable in constant.formula.free]
+
+
+def _equations(terms: Sequence[Term]) -> Raw:
     setter = Typesetter(terms)
     return Raw(",\\wide\n".join([_listed(setter, terms), *setter.definitions()]).replace(r"\frac", r"\tfrac"))

@@ -14,12 +14,12 @@ from attnproof.symbolic.text import brief
 KINDS = {
     "statement": ("Statements that fail as printed", "Each has a counterexample, or no meaning at some allowed value."),
     "proof-gap": ("Gaps in proofs", "A step of the argument fails. The result itself may well be true."),
-    "side-condition": ("Missing side conditions", "These hold once a condition is added."),
+    "side-condition": ("Missing side conditions", "Each needs a condition that is not printed."),
     "inherited": ("Results that use a failing step", "They have no fault of their own, and may well be true."),
     "other": ("Other statements that fail", "The scripts give these no severity, so they may not be the paper's own."),
     "typo": ("Typos", "The intended meaning is clear in each."),
 }
-COUNTEREXAMPLE = "Counterexample"
+IN_WORDS = ("refute", "compute")  # The kinds of claim whose witness the script describes.
 _BROKEN = (*FAILED, "gap")
 _PART = re.compile(r"(.+)/(step|counterexample)([-/].*)?", re.DOTALL)
 _MAX_TEXT = 700
@@ -29,7 +29,7 @@ _MAX_TEXT = 700
 class Finding:
     result: Result
     steps: tuple[Result, ...]  # The failing `ID/step` claims.
-    evidence: tuple[Result, ...]  # The `ID/counterexample` claims.
+    evidence: tuple[Result, ...]  # The `ID/counterexample` claims, and any others that negate it.
     repaired: Result | None
     through: tuple[Result, ...]  # The other failing claims that it uses.
 
@@ -61,7 +61,9 @@ def findings(results: Sequence[Result]) -> list[Finding]:
 
 def _finding(result: Result, parts: Sequence[tuple[str, Result]], by_id: Mapping[str, Result]) -> Finding:
     steps = tuple(part for role, part in parts if role == "step" and part.verdict in _BROKEN)
-    evidence = tuple(part for role, part in parts if role == "counterexample")
+    named = [part.claim.id for role, part in parts if role == "counterexample"]
+    negations = [name for r in (result, *steps) for name in r.claim.by]
+    evidence = tuple(by_id[name] for name in dict.fromkeys((*named, *negations)))
     own = {part.claim.id for _, part in parts}
     uses = (use.id for r in (result, *steps) if r.verdict == "gap" for use in r.claim.uses)
     used = (by_id[name] for name in dict.fromkeys(uses) if name in by_id and name not in own)
@@ -76,7 +78,8 @@ def reason(result: Result) -> str:
 
 
 def witness(result: Result) -> str:
-    return ", ".join(f"{name} = {cut(value, 200)}" for name, value in (result.outcome.witness or {}).items())
+    sign, separator = (": ", "; ") if result.claim.kind in IN_WORDS else (" = ", ", ")
+    return separator.join(f"{name}{sign}{cut(value, 400)}" for name, value in (result.outcome.witness or {}).items())
 
 
 def cut(text: str, length: int = _MAX_TEXT) -> str:
@@ -123,11 +126,10 @@ def _rows(finding: Finding) -> Iterator[tuple[str, str]]:
     for result in (finding.result, *finding.steps):
         yield "Statement" if result is finding.result else "Failing step", _says(result)
         if result.verdict in FAILED and result.claim.kind == "refute":
-            values = (f"{name}: {value}" for name, value in result.claim.witness.items())
-            yield COUNTEREXAMPLE, _text("; ".join(values))
+            yield "Counterexample", _text(witness(result))
         elif result.verdict in FAILED:
             parts = (_code(part) for part in (witness(result), cut(reason(result))) if part)
-            yield COUNTEREXAMPLE if result.outcome.witness else "Fault", ": ".join(parts)
+            yield "Counterexample" if result.outcome.witness else "Fault", ": ".join(parts)
     for result in finding.evidence:
         yield "Evidence", f"{_says(result)} ({_standing(result)})"
     if finding.through:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import count, zip_longest
 
 from attnproof.reports.tex import Raw, with_unicode
@@ -112,7 +112,7 @@ class Typesetter:
             for arg in args[1:]:
                 sign, part = ("-", arg.args[0]) if arg.op == "neg" else ("+", arg)
                 yield f"{{}} {sign} {self._operand(part, ('add', 'neg', 'number', 'if'))}"
-        elif op in ("mul", "matmul") and len(args) > 4:
+        elif op == "mul" and len(args) > 4:
             yield from (r"{} \cdot " * (k > 0) + self._operand(arg, None) for k, arg in enumerate(args))
         elif op in ("and", "or", "implies"):
             sign = r"\implies " if op == "implies" else rf"\;\text{{{op}}}\; "
@@ -139,41 +139,58 @@ class Typesetter:
         return line if plain or (loose is not None and node.op not in loose) else rf"\left( {line} \right)"
 
     def _narrowed(self, node: Term) -> str:
-        """The term in one piece, with its largest parts named."""
-        while size(latex(node)) > 1:
-            part = max(_parts(node), key=lambda part: size(latex(part)), default=node)
-            if part is node or size(latex(part)) < _SMALL:
-                break
-            if part not in self._names and len(self._names) >= MAX_NAMES:
+        """The term in one piece, with large parts named."""
+        if size(latex(node)) > 1:
+            for part, symbol in self._names.items():
+                node = node if part is node else _with(node, part, symbol)
+        while size(latex(node)) > 1 and (chosen := _best_to_name(node)) is not None:
+            if chosen not in self._names and len(self._names) >= MAX_NAMES:
                 return _DOTS
-            if part not in self._names:
-                self._names[part] = _symbol(next(self._fresh), part, self._bound)
-            if (shorter := _with(node, part, self._names[part])) is node:
-                break
-            node = shorter
-        line = latex(node)
-        wide, high = extent(line)
+            if chosen not in self._names:
+                self._names[chosen] = _symbol(next(self._fresh), chosen, self._bound)
+            node = _with(node, chosen, self._names[chosen])
+        wide, high = extent(line := latex(node))
         return line if wide <= 2 * LINE and high <= 6 * ROWS else _DOTS
 
 
-def _is_frame(node: Term) -> bool:
-    """Whether this only holds its arguments, and so cannot be given a name."""
-    return node.kind == "proposition" or node.op in ("lambda", "hstack", "vstack")
+def _arguments(node: Term) -> tuple[Term, ...]:
+    """Those that are printed. A matrix's sizes are not."""
+    return node.args[2:] if node.op == "matrix" else node.args
 
 
-def _parts(node: Term) -> Iterator[Term]:
-    """The outermost parts that could be named."""
-    for arg in node.args[2:] if node.op == "matrix" else node.args:
-        if _is_frame(arg) and (arg.op not in ("hstack", "vstack") or node.op in ("hstack", "vstack")):
-            yield from _parts(arg)
-        elif not str(arg.value).startswith("Xi_"):
-            yield arg
+def _best_to_name(node: Term) -> Term | None:
+    """A long sum, which a line of its own can break; or else the part that fits a line and saves the most."""
+    line = latex(node)
+    parts, level = dict[Term, float](), [node]
+    while level:
+        level = [*dict.fromkeys(arg for above in level for arg in _arguments(above) if arg not in parts)]
+        parts |= {part: size(latex(part)) for part in level}
+        if _DOTS in line and any(map(_can_name, level)):
+            break  # Too long to write out, so only its outermost parts will be shown.
+    rows = {row for stack in (node, *parts) if stack.op == "vstack" for row in stack.args if row.op == "hstack"}
+    large = [part for part in parts if parts[part] >= _SMALL and _can_name(part) and part not in rows]
+    chains = [part for part in large if parts[part] > 1 and part.op in ("add", "mul") and len(part.args) > 4]
+    fitting = [part for part in large if parts[part] <= 1 and _DOTS not in line]
+    if chains or not fitting:
+        return max(chains or large, key=parts.__getitem__, default=None)
+    return max(fitting, key=lambda part: (parts[part] - _SMALL / 2) * line.count(latex(part)))
 
 
-def _with(node: Term, part: Term, symbol: Term) -> Term:
-    kept = node.args[:2] if node.op == "matrix" else ()
-    others = (symbol if a is part else _with(a, part, symbol) if _is_frame(a) else a for a in node.args[len(kept) :])
-    return Term(node.op, (*kept, *others), node.value)
+def _can_name(node: Term) -> bool:
+    return (
+        node.kind != "proposition" and node.op != "lambda" and bool(node.args) and not str(node.value).startswith("Xi_")
+    )
+
+
+def _with(root: Term, part: Term, symbol: Term) -> Term:
+    @cache
+    def visit(node: Term) -> Term:
+        if node is part or node.depth <= part.depth:
+            return symbol if node is part else node
+        printed = _arguments(node)
+        return Term(node.op, (*node.args[: len(node.args) - len(printed)], *map(visit, printed)), node.value)
+
+    return visit(root)
 
 
 def _symbol(name: str, part: Term, bound: set[Term]) -> Term:

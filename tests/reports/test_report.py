@@ -146,12 +146,11 @@ def test_bad_requests_are_refused_at_once():
 def test_a_named_part_keeps_the_index_that_it_depends_on():
     proof = Proof()
     x, k = proof.reals("x"), proof.integers("k")
-    formula = Sum(log(1 + k * sum(exp(j * x) for j in range(40))), (k, 1, 2))
+    formula = Sum(log(1 + sum(exp(j * x * log(sum(k + i for i in range(30)))) for j in range(5))), (k, 1, 2))
     setter = Typesetter([formula])
     assert r"\Xi_{1}(k)" in setter.line(formula)
-    for line in setter.definitions():
-        name, _, meaning = line.partition(" = ")
-        assert ("(k)" in name) == bool(re.search(r"\bk\b", meaning))
+    assert all("(k) = " in line for line in setter.definitions())
+    assert "(k)" not in setter.line(Sum(k * log(sum(exp(j * x) for j in range(40))), (k, 1, 2)))
 
 
 @given(st.integers(1, 250), st.integers(0, 100), st.randoms(use_true_random=True))
