@@ -31,7 +31,7 @@ GUARD_DIGITS = 40
 class LookupTransformer:
     """FF_2(Attn(FF_1(X + E_p))), which is f at the grid point above X, for X in [-b, b]^(d×n) and off the ramps.
 
-    The grid has step 1/g, and a ramp is the first `delta` above each grid line. `f` maps a (d, n) float array to another.
+    The grid has step 1/g, and a ramp is the first `delta` above each grid line. `f` maps (d, n) arrays to the same.
     With `positions=False` there is no E_p: f must then commute with swaps of tokens, and the output is 0 where two
     tokens share a cell. `weights` has a program's arrays, as mpmath numbers of `digits` digits, and `shift` is E_p.
     """

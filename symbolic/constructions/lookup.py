@@ -31,10 +31,9 @@ def staircase(z: Term, steps: Like, g: Term, delta: Term) -> Term:
     return -steps / g + Sum(ramp(z / delta - t / (delta * g)), (t, -steps, steps - 1)) / g
 
 
-def clipped_staircase(z: Term, steps: Like, g: Term, delta: Term) -> Term:
-    """f_1, (83): the staircase, brought back to 0 off [-b, b]."""
-    b = steps / g
-    return staircase(z, steps, g, delta) - b * ramp(z / delta - b / delta) + b * ramp(-z / delta - b / delta)
+def edge_ramps(z: Term, b: Term, delta: Term) -> Term:
+    """What (83) adds to the staircase to make f_1, which is 0 off [-b, b]."""
+    return -b * ramp(z / delta - b / delta) + b * ramp(-z / delta - b / delta)
 
 
 def penalty_ramps(z: Term, b: Term, delta: Term, sign: int = -1) -> Term:

@@ -1,0 +1,185 @@
+"""Remark D.1, second network: bumps that look up f from the codes, and the recipe as a whole."""
+
+from fractions import Fraction
+from itertools import combinations, permutations, product
+
+from attnproof import (
+    Eq,
+    Max,
+    Ne,
+    Product,
+    Proof,
+    Sum,
+    exp,
+    for_all,
+    implies,
+    literal,
+    log,
+    shape,
+    sqrt,
+    substitute,
+    term,
+)
+from attnproof.constructions.programs import LookupTransformer, lookup
+
+proof = Proof("Looking up the output")
+d, n, m, N = proof.sizes("d n m N")
+i, j, k = proof.integers("i j k")
+R, gap = proof.positive("R gap")
+S, U = proof.reals("S U")
+code, f, u = map(proof.function, ("code", "f", "u"))
+
+hat = lookup.bump(R * (S - U))
+weights = lookup.bump_weights(proof.matrix("codes", d, n), proof.matrix("values", d, n), R)
+bump = proof.claim(
+    "remark-D.1/bump",
+    Eq(hat, Max(1 - R * abs(S - U), 0)) & Eq(shape(weights[0])[0], 3 * d * n),
+    says="Three ReLUs make a hat, which is 1 at S = U and 0 from 1/R away. A grid sequence takes 3 d n of them.",
+    uses=["definition-2.2"],
+)
+
+# The two counterexamples have b = g = 1 and d = n = 2: four tokens, and six token sets.
+along = literal([[1], [2]]) / sqrt(5)
+token_sets = [literal(list(zip(*pair, strict=True))) for pair in combinations(product([1, 2], repeat=2), 2)]
+
+
+def codes(tokens, d_1):
+    return tokens + lookup.context_head(along, d_1, n=2, tokens=4, b=1, g=1)(tokens)
+
+
+second_rows = [codes(tokens, literal([[1], [0]]))[1, column] for tokens in token_sets for column in (0, 1)]
+collision = proof.claim(
+    "remark-D.1/bump-collision/step",
+    Eq(sum(lookup.bump(R * (second_rows[0] - other)) for other in second_rows), 1),
+    given=[R >= 1],
+    says="With f = 1 and d_1 along (1, 0), which the remark allows, FF_2 gives 1 in a code's second row.",
+    expect="refuted",
+    severity="side-condition",
+    trying={R: 10**6},
+)
+bump_collision = proof.argue(
+    "remark-D.1/bump-collision",
+    "For any allowed d_i, the sum of the bumps is the value of f at the one grid sequence that matches.",
+    "different codes differ as columns, so only one bump is on",
+    uses=[bump, "remark-D.1/contextual-mapping", collision],
+    expect="gap",
+    severity="side-condition",
+    repair="The bumps act entry by entry, so each row alone must tell the codes apart. Choose d_1 so that it does, as "
+    "d_1 along u does in the counterexample. Or gate whole columns, at the cost of another ReLU layer.",
+)
+narrow = proof.claim(
+    "remark-D.1/bump-scale/step",
+    exp(640 * 2**2 * log(2)) * abs(codes(token_sets[2], along)[0, 1] - codes(token_sets[5], along)[0, 1]) >= 1,
+    says="At beta = b = g = 1 and d = n = 2, the printed R_FF, with constant 1, separates two neighbouring codes.",
+    expect="refuted",
+    severity="side-condition",
+)
+bump_scale = proof.argue(
+    "remark-D.1/bump-scale",
+    "An R_FF of the order of exp(640 beta (bg)^(4d+2) d^2 ln n) makes the bumps narrower than the gaps between codes.",
+    "the order is quoted from other work",
+    uses=[bump, "remark-D.1/contextual-mapping", narrow],
+    expect="gap",
+    severity="side-condition",
+    repair="Take R_FF to be at least 1 over the least gap between codes. That gap does not depend on beta, which kappa "
+    "cancels. The remark gives only an order, but its constant would have to pass 10^2800 in the counterexample.",
+)
+scale = proof.claim(
+    "remark-D.1/bump-scale/repaired",
+    implies(Eq(S, U), Eq(hat, 1)) & implies(abs(S - U) >= gap, Eq(hat, 0)),
+    given=[1 / gap <= R],
+    says="If R_FF is at least 1 over the least gap, a code is under its own bump and no other.",
+    uses=[bump],
+)
+others = [i >= 1, i <= N, Ne(i, j)]
+one_row = [
+    1 / gap <= R,
+    j >= 1,
+    j <= N,
+    for_all(i, abs(code(j) - code(i)) >= gap, given=others),
+    for_all(i, Eq(u(i), lookup.bump(R * (code(j) - code(i)))), given=others[:2]),
+]
+one_code = {N: 1, j: 1, R: 1, gap: 1, u: lambda i: 1}
+gates = proof.claim(
+    "remark-D.1/bump-collision/gates",
+    Eq(u(j), 1) & for_all(i, Eq(u(i), 0), given=others),
+    given=one_row,
+    says="So in a row whose N codes are that far apart, only the matching bump u(j) is on.",
+    uses=[scale.at({S: code(j), U: code(i)})],
+    trying=one_code,
+)
+rows = proof.claim(
+    "remark-D.1/bump-collision/repaired",
+    Eq(Sum(f(i) * u(i), (i, 1, N)), f(j)),
+    given=one_row,
+    says="If a row tells all the codes apart, the sum of its bumps is the value of f at the one that matches.",
+    uses=[gates, "finite-sums/one-gate"],
+    trying=one_code,
+)
+
+tokens = (2 * m) ** d  # m is b g.
+printed = tokens**n / Product(k, (k, 1, n))
+ordered, unordered = Product(tokens - k + 1, (k, 1, n)), Product((tokens - k + 1) / k, (k, 1, n))
+block_count = proof.claim(
+    "remark-D.1/block-count",
+    Eq(printed, ordered) | Eq(printed, unordered),
+    given=[n <= tokens],
+    says="q_2 = (2bg)^(dn)/n! counts the grid sequences with distinct tokens, either all or up to their order.",
+    uses=[bump],
+    expect="refuted",
+    severity="typo",
+    repair="Use one block for each unordered token set, so q_2 = binomial((2bg)^d, n), which the printed value bounds. "
+    "A block for each order would multiply the output by n!.",
+    trying={m: 2, d: 1, n: 3},
+)
+
+
+def counted():
+    cases = {}
+    for sizes in [(1, 1, 2), (2, 1, 3), (3, 1, 4), (1, 2, 2), (2, 2, 3)]:
+        grid = product(range(2 * sizes[0]), repeat=sizes[1])
+        found = len(set(map(frozenset, permutations(grid, sizes[2]))))
+        at = dict(zip((m, d, n), map(term, sizes), strict=True))
+        cases[f"(bg, d, n) = {sizes}"] = substitute(Eq(found, unordered) & (unordered <= printed), at)
+    return cases
+
+
+blocks = proof.compute(
+    "remark-D.1/block-count/repaired",
+    counted,
+    scope="by listing the sequences, for five sizes with bg <= 3, d <= 2 and n <= 4",
+    says="There are binomial((2bg)^d, n) token sets, which is at most the printed q_2.",
+    uses=[bump],
+)
+
+proof.argue(
+    "remark-D.1",
+    "The listed FF_1, attention head and FF_2 make an explicit prompt for any continuous f.",
+    "FF_1 quantises, the head gives each token a code, and FF_2 looks up f there",
+    uses=["remark-D.1/first-network", "remark-D.1/penalty", bump_collision, bump_scale, block_count],
+    expect="gap",
+    severity="side-condition",
+    repair="Beside the repairs of its steps, the recipe needs a positional encoding. Without one the network commutes "
+    "with swaps of tokens, and cannot approach even the constant [0, 1]. Restrict it to functions that commute with "
+    "swaps, or first add an E_p that moves the tokens to disjoint ranges, and grid the larger cube.",
+)
+
+
+def looked_up():
+    """The output in each cell, against f at the cell's upper corner."""
+
+    def swapped(X):
+        return X[:, ::-1] + [0, 2]
+
+    network = LookupTransformer(swapped, d=1, n=2, b=1, g=1)
+    errors = {(x, y): abs(network([[x - 0.5, y - 0.5]]) - [[y, x + 2]]).max() for x, y in product([0, 1], repeat=2)}
+    return {f"the cell below {corner}": term(Fraction(error)) <= term("1e-30") for corner, error in errors.items()}
+
+
+proof.compute(
+    "remark-D.1/repaired",
+    looked_up,
+    scope="d = 1, n = 2, b = g = 1, at the centre of each cell, in mpmath at about 6,000 digits",
+    says="With an E_p and the repaired steps, the network returns a function that does not commute with swaps.",
+    uses=["remark-D.1/first-network", "remark-D.1/penalty/repaired", "remark-D.1/contextual-mapping", rows, blocks],
+)
