@@ -24,9 +24,9 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print only JSON.")] = False,
 ) -> None:
     """Compile a formula to a context over a finite vocabulary, with a certified error."""
-    from attnproof.numeric.vocabulary.compiler import compile_context
+    from attnproof.constructions.vocabulary import compile_context, save_context
     from attnproof.numeric.vocabulary.context import magnitude, rounded_up
-    from attnproof.numeric.vocabulary.storage import require_suffix, save_context
+    from attnproof.numeric.vocabulary.storage import require_suffix
     from attnproof.reports.escape import printable
 
     if output is not None:

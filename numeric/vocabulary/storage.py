@@ -7,11 +7,10 @@ from collections.abc import Iterable
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
-from attnproof.files import replacing, write_text
 from attnproof.numeric.vocabulary.compiler import read_task
 from attnproof.numeric.vocabulary.context import Context, Run
 from attnproof.symbolic.errors import InputError
@@ -27,20 +26,16 @@ def require_suffix(path: Path) -> None:
         raise InputError(f"{path} must end in .npz, for every position, or in .json, for the runs alone")
 
 
-def save_context(context: Context, path: str | PathLike[str]) -> None:
-    """Writes the runs to a `.json` file, or X, Y and the runs to an `.npz` file."""
-    path = Path(path)
-    require_suffix(path)
-    record = json.dumps(_record(context))
-    if path.suffix == ".json":
-        write_text(path, record + "\n")
+def write_context(context: Context, stream: BinaryIO, suffix: str) -> None:
+    record = json.dumps(_record(context)).encode() + b"\n"
+    if suffix == ".json":
+        stream.write(record)
         return
     X, Y = context.arrays()
     weights = context._task.weights
     B, C, U = (np.array(block, dtype=float) for block in (weights.B, weights.C, weights.U))
-    with replacing(path) as stream:
-        runs = np.frombuffer(record.encode(), dtype=np.uint8)
-        np.savez_compressed(stream, format=FORMAT, activation=context.activation, X=X, Y=Y, B=B, C=C, U=U, runs=runs)
+    runs = np.frombuffer(record, dtype=np.uint8)
+    np.savez_compressed(stream, format=FORMAT, activation=context.activation, X=X, Y=Y, B=B, C=C, U=U, runs=runs)
 
 
 def load_context(path: str | PathLike[str]) -> Context:
