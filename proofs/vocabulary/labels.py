@@ -13,14 +13,14 @@ scores = proof.matrix("s", n_1, 1)
 
 for name, activation in (("relu", relu), ("exp", exp)):
     sign = proof.claim(
-        f"theorem-8/labels/{name}/sign",
+        f"theorem-8/labels/{name}-sign",
         (ones(1, n_1) @ activation(scores))[0, 0] >= 0,
         says=f"No sum of values of {name} is negative.",
     )
     transformer = Transformer.sparse(B, C, eye(1), activation)
     T = proof.let(f"T_{name}", transformer(homogeneous(t), hstack(X_0, X_1), hstack(zeros(1, n_0), ones(1, n_1)))[0, 0])
     proof.claim(
-        f"theorem-8/labels/{name}",
+        f"theorem-8/labels/counterexample/{name}",
         abs(T + 1) >= 1,
         uses=[sign.at({scores: X_1.T @ B.T @ C @ homogeneous(t)})],
         says=f"With the labels 0 and 1, no {name} output is negative, so each errs by at least 1 on f = -1.",
@@ -28,7 +28,7 @@ for name, activation in (("relu", relu), ("exp", exp)):
 proof.refute(
     "theorem-8/labels",
     "Theorem 8 holds with no condition on V_y or P_y. The poster leaves out, for brevity, those of Theorem 7.",
-    by=["theorem-8/labels/relu", "theorem-8/labels/exp"],
+    by=["theorem-8/labels/counterexample/relu", "theorem-8/labels/counterexample/exp"],
     witness={"V_y": "{0, 1}", "P_y": "0", "U": "1", "f": "-1", "epsilon": "1"},
     equations=[11],
     severity="side-condition",

@@ -15,7 +15,7 @@ def encoded_errors() -> dict[str, Term]:
     cases = {}
     for x in (term(f"{k}/4") for k in range(-4, 5)):
         output = sum((y * tanh(w * (x + shift[0]) + b * (1 + shift[1])) for y, (w, b) in tokens), term(0))
-        cases[f"x = {x}"] = abs(output - sin(pi * x)) < "0.1"
+        cases[f"the error at x = {x}"] = abs(output - sin(pi * x)) < "0.1"
     return cases
 
 
@@ -23,7 +23,7 @@ proof.compute(
     "theorem-7/query-encoding/step",
     encoded_errors,
     "a tanh context that is certified to 0.1 for sin(pi x) on [-1, 1], in balls",
-    says="A context built for the query (x, 1) keeps its error when the query receives P(n + 1).",
+    says="A tanh context that is within 0.1 of sin(pi x) for the query (x, 1) stays so when the query gets P(n + 1).",
     expect="refuted",
 )
 proof.argue(

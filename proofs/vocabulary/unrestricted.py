@@ -72,7 +72,7 @@ proof.claim(
     Max(abs(at_s - s), abs(at_t - t)) >= "1/4",
     given=["0 <= s <= 1/4", "3/4 <= t <= 1", agree],
     trying=spike,
-    says="So every context errs by at least 1/4 on f(x) = x over [0, 1].",
+    says="Every output is constant off a finite set, so it errs by at least 1/4 on f(x) = x over [0, 1].",
     uses=["lemma-4/piecewise-continuous/points", "lemma-4/piecewise-continuous/constant"],
 )
 proof.refute(
@@ -82,5 +82,5 @@ proof.refute(
     witness={"sigma": "1 at 0, and 0 elsewhere", "f": "x", "K": "[0, 1]", "epsilon": "1/4"},
     equations=[7],
     severity="side-condition",
-    repair="Require sigma to be continuous. The cited theorem excludes a polynomial almost everywhere.",
+    repair="Require sigma to be continuous. Lemma 2 fails if sigma is a polynomial almost everywhere.",
 )
