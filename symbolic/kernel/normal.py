@@ -187,14 +187,12 @@ class Normaliser:
         ring, top, bottom = self._fraction(x)
         factors = []
         for monomial, scale in ring.monomials(top // bottom).items():
-            if (
-                monomial.op == "log"
-                and abs(scale) <= MAX_POWER
-                and self._is((base := self.scalar(monomial.args[0])) > 0)
-            ):
-                taken = number(scale if scale.denominator <= MAX_ROOT else int(scale))
-                factors.append(self._power(base, taken))
-                x = x - taken * monomial
+            taken = scale if scale.denominator <= MAX_ROOT else Fraction(int(scale))
+            if monomial.op != "log" or not 0 < abs(taken.numerator) <= MAX_POWER:
+                continue
+            if self._is((base := self.scalar(monomial.args[0])) > 0):
+                factors.append(self._whole_power(base, taken))
+                x = x - number(taken) * monomial
         if x.op == "div" or factors:
             ring, top, bottom = self._fraction(x)
             whole, rest = divmod(top, bottom)
@@ -220,10 +218,15 @@ class Normaliser:
             if q == 1 and (abs(p) <= MAX_POWER or base.op == "number"):
                 return base**exponent
             if 1 < q <= MAX_ROOT and abs(p) <= MAX_POWER and self._is(base > 0 if p < 0 else base >= 0):
-                return self.scalar(self._root(base, q)) ** p if p < 0 else self._root(base, q) ** p
+                return self._whole_power(base, exponent.value)
         if self._is(base > 0):
             return self._exp(self.scalar(exponent * self._log(base)))
         return ZERO if base == ZERO and self._is(exponent > 0) else base**exponent
+
+    def _whole_power(self, base: Term, exponent: Fraction) -> Term:
+        """A whole power of a root, of a base that is positive or, for a positive exponent, zero."""
+        root = base if exponent.denominator == 1 else self.scalar(self._root(base, exponent.denominator))
+        return root**exponent.numerator
 
     def _root(self, x: Term, q: int) -> Term:
         """The q-th root of a term that is not negative."""

@@ -18,7 +18,7 @@ from attnproof.symbolic.search.refine import arithmetic, forms, side
 from attnproof.symbolic.search.shapes import PIECEWISE, atoms, is_algebraic, primitive, roots, size
 from attnproof.symbolic.search.signs import likely_sign
 from attnproof.symbolic.search.tactics import Budget, Search, Tactic, by, having, only, via, without
-from attnproof.symbolic.terms import FALSE, ONE, TRUE, ZERO, Term, is_integer, substitute, variables
+from attnproof.symbolic.terms import FALSE, ONE, ZERO, Term, is_integer, substitute, variables
 
 
 def solved(sequent: Sequent, budget: Budget) -> tuple[Term, Term, Term, Step] | None:
@@ -44,7 +44,7 @@ def by_equation(sequent: Sequent, found: tuple[Term, Term, Term, Step], search: 
 def sharpened(sequent: Sequent, search: Search) -> dict[Term, list[Term]]:
     """Hypotheses in normal form that are better put another way, each with what takes its place."""
     better: dict[Term, list[Term]] = {}
-    budget = search.budget
+    budget, plain = search.budget, tuple(filter(is_comparison, sequent.hypotheses))
     for h in sequent.hypotheses:
         f = h.args[0] if is_comparison(h) else None
         if f is not None and h.op != "==" and is_positive(f):
@@ -60,7 +60,7 @@ def sharpened(sequent: Sequent, search: Search) -> dict[Term, list[Term]]:
             better[h] = []
         elif h.op == "implies" and _premise(sequent, h, search):
             better[h] = [h.args[1]]
-        elif h.op == "or" and any(part in sequent.hypotheses or part == TRUE for part in h.args):
+        elif h.op == "or" and any(side(Sequent(plain, part), budget) for part in h.args):
             better[h] = []
         elif f is not None and (parts := _branches(h)) and all(side(Sequent((h,), part), budget) for part in parts):
             better[h] = parts
@@ -118,13 +118,13 @@ def by_sharpening(sequent: Sequent, better: dict[Term, list[Term]], search: Sear
 
 
 def needed(sequent: Sequent, budget: Budget) -> tuple[Term, ...]:
-    """The hypotheses, less those that are hard to use and that the goal seems to hold without."""
+    """The hypotheses, less those that are hard or about other variables, if the goal seems to hold without them."""
     kept = tuple(h for h in sequent.hypotheses if any(True for _ in comparisons(h)))
     for h in sorted(kept, key=size, reverse=True):
         rest = tuple(other for other in kept if other != h)
         if h.op in ("!=", "or"):
             kept = rest if side(Sequent(rest, h), budget) else kept
-        elif not is_algebraic(h) and (points := cloud(rest)).size > 50:
+        elif not (is_algebraic(h) and h.free <= sequent.goal.free) and (points := cloud(rest)).size > 50:
             true, false = points.truth(sequent.goal)
             signs = [points.sign(relation.args[0]) for relation in comparisons(sequent.goal)]
             if not false.any() and np.isfinite(signs).mean() > 0.8 and true.any():

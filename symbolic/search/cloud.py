@@ -61,6 +61,11 @@ class Cloud:
         known = np.isfinite(value) & np.isfinite(error)
         return np.where(known, np.where(np.abs(value) / 8 > error, np.sign(value), 0), np.nan)
 
+    def agree(self, a: Term, b: Term) -> bool:
+        """Whether two terms seem to be equal."""
+        signs = self.sign(Term("add", (a, -b)))
+        return bool((signs == 0).any() and not (np.abs(signs) > 0).any())
+
     def refutes(self, proposition: Term) -> bool:
         return bool(self.truth(proposition)[1].any())
 
@@ -164,10 +169,7 @@ def cloud(hypotheses: tuple[Term, ...]) -> Cloud:
 
 
 def _is_identity(points: Cloud, h: Term) -> bool:
-    if not is_comparison(h) or h.op not in ("==", "<=", ">="):
-        return False
-    signs = points.sign(Term("add", (h.args[0], -h.args[1])))
-    return bool((signs == 0).any() and not (np.abs(signs) > 0).any())
+    return is_comparison(h) and h.op in ("==", "<=", ">=") and points.agree(*h.args)
 
 
 def _ranges(hypotheses: tuple[Term, ...]) -> dict[Term, tuple[float, float]]:

@@ -13,8 +13,8 @@ from attnproof.symbolic.kernel.smt import is_comparison
 from attnproof.symbolic.kernel.steps import Rejected, Sequent, Step
 from attnproof.symbolic.search.cloud import Cloud
 from attnproof.symbolic.search.refine import side
-from attnproof.symbolic.search.shapes import TRANSCENDENTAL, atoms, factors, log_groups, numerator, roots, size
-from attnproof.symbolic.search.signs import Goal, guesser, likely_sign
+from attnproof.symbolic.search.shapes import TRANSCENDENTAL, atoms, log_groups, numerator, roots, size
+from attnproof.symbolic.search.signs import Goal, guesser, hardest, likely_sign
 from attnproof.symbolic.search.tactics import Attempt, Search, Tactic, by, cases, having, only
 from attnproof.symbolic.terms import FALSE, ONE, ZERO, Term, number, substitute, variables
 
@@ -59,9 +59,7 @@ def plans(goal: Goal) -> list[Plan]:
 
 
 def hardness(goal: Goal, f: Term) -> int:
-    """The size of the factor of `f` whose sign looks hardest to find."""
-    normal = guesser(goal.points).scalar(f)
-    return max((size(factor) for factor, k in factors(normal)[1] if k > 0 and k % 2), default=0)
+    return size(hardest(goal.points, f))
 
 
 def turning_points(goal: Goal, slope: Term, x: Term) -> list[Term]:

@@ -38,7 +38,7 @@ def _ask(sequent: Sequent, engine: str, budget: Budget) -> str:
     key = (problem.engine.tactic, problem.script)
     work, answer, model = _answers.get(key, (0, "unknown", []))
     if answer == "unknown" and work < budget.work:
-        answer = problem.run(budget.work, min(budget.seconds(), SECONDS_PER_WORK * budget.work + 0.1))
+        answer = problem.run(budget.work, min(budget.seconds(), SECONDS_PER_WORK * budget.work + 0.25))
         model = problem.model
         if answer == "unknown":
             budget.seconds()

@@ -8,6 +8,7 @@ from itertools import permutations
 from attnproof.symbolic.functions import Eq
 from attnproof.symbolic.kernel.normal import root_degree
 from attnproof.symbolic.kernel.scalar import replaced
+from attnproof.symbolic.kernel.smt import is_comparison
 from attnproof.symbolic.kernel.steps import Sequent, Step
 from attnproof.symbolic.search.cloud import cloud
 from attnproof.symbolic.search.refine import refine, side
@@ -16,18 +17,18 @@ from attnproof.symbolic.search.shapes import (
     SMOOTH,
     TRANSCENDENTAL,
     atoms,
-    factors,
     is_algebraic,
     is_linear,
     roots,
     size,
 )
-from attnproof.symbolic.search.signs import Goal, guesser, likely_sign
+from attnproof.symbolic.search.signs import Goal, guesser, hardest, likely_sign
 from attnproof.symbolic.search.tactics import Attempt, Search, Tactic, by, connected, having, only, without
 from attnproof.symbolic.terms import Term, fresh, integer, is_integer, real, substitute, subterms, variables
 
 MAX_CHANGES = 2
 MAX_SHARED = 8
+SLACK = 25  # How much a change of variable may add to the size of the hypotheses.
 
 
 def renamed(
@@ -124,34 +125,39 @@ def _above(maximum: Term, name: Term) -> list[Term]:
     return [name >= 0, *(name >= arg for arg in maximum.args)]
 
 
-def by_change(goal: Goal, forced: bool = False) -> Iterator[Attempt]:
-    """Changes of variable that make the goal simpler; or, if `forced`, the one that brings infinity to 0."""
-    name = fresh(real("u"), *goal.sequent.terms)
-    options = []
-    for value, x in _reciprocals(goal) if forced else _candidates(goal):
+def by_change(goal: Goal) -> Iterator[Attempt]:
+    """Changes of variable that leave fewer variables, roots or logarithms."""
+    name, options = fresh(real("u"), *goal.sequent.terms), []
+    for value, x in _candidates(goal):
         goal.budget.seconds()
         points = goal.points.moved(name, goal.points.estimate(value))
-        solutions = (r for r in roots(value - name, x) if not points.refutes(Eq(x, r)) and likely_sign(points, r + 1e9))
+        solutions = (root for root in roots(value - name, x) if is_algebraic(root) and points.agree(x, root))
         if (inverse := next(solutions, None)) is None:
             continue
-        changed = guesser(points).scalar(substitute(goal.core, {x: inverse}))
-        hard = max((f for f, k in factors(changed)[1] if k > 0), key=size, default=changed)
-        gain = len(goal.core.free) - len(hard.free), _roots(goal.core) - _roots(hard)
-        if forced or gain > (0, 0):
-            options.append(((-gain[0], size(hard)), value, x, guesser(points).scalar(inverse)))
-    for _, value, x, inverse in sorted(options, key=lambda option: option[0])[:MAX_CHANGES]:
-        yield partial(_changed, goal, name, value, x, inverse, forced)
+        tied = [h.args[0] for h in goal.sequent.hypotheses if is_comparison(h) and x in h.free and len(h.free) > 1]
+        changed, *moved = (hardest(points, substitute(f, {x: inverse})) for f in (goal.core, *tied))
+        if _tally(changed) < _tally(goal.core) and sum(map(size, moved)) <= sum(map(size, tied)) + SLACK:
+            attempt = partial(_changed, goal, name, value, x, guesser(points).scalar(inverse))
+            options.append(((len(changed.free), size(changed)), attempt))
+    yield from (attempt for _, attempt in sorted(options, key=lambda option: option[0])[:MAX_CHANGES])
 
 
-def _changed(goal: Goal, name: Term, value: Term, x: Term, inverse: Term, forced: bool, search: Search) -> Step | None:
+def _tally(node: Term) -> tuple[int, int, int]:
+    moving = [atom for atom in atoms(node) if atom.free]
+    return len(node.free), sum(bool(root_degree(atom)) for atom in moving), sum(atom.op == "log" for atom in moving)
+
+
+def _changed(goal: Goal, name: Term, value: Term, x: Term, inverse: Term, search: Search) -> Step | None:
     sign = likely_sign(goal.points, value)
-    kept = [sign * name > 0, sign * name >= 0] if sign else []
-    search = search.deeper if forced else search
+    kept = [name > 0, name >= 0] if sign > 0 else [name < 0, name <= 0] if sign < 0 else []
     return goal.through(goal.core, lambda s: _change(s, name, value, x, inverse, kept, search, search))
 
 
-def _roots(node: Term) -> int:
-    return sum(bool(root_degree(atom) and atom.free) for atom in atoms(node))
+def by_reciprocal(goal: Goal) -> Iterator[Attempt]:
+    """Brings infinity to 0, where a derivative can start from it."""
+    name = fresh(real("u"), *goal.sequent.terms)
+    for x in _unbounded(goal)[:1]:
+        yield lambda search, x=x: _changed(goal, name, 1 / x, x, 1 / name, search.deeper)  # type: ignore[misc]
 
 
 def _candidates(goal: Goal) -> Iterator[tuple[Term, Term]]:
@@ -163,10 +169,11 @@ def _candidates(goal: Goal) -> Iterator[tuple[Term, Term]]:
     yield from ((value, x) for value in values for x in variables(value))
     if len(names) <= 3 and any(atom.op == "log" or root_degree(atom) for atom in inside):
         yield from ((x / y, x) for x, y in permutations(names, 2) if goal.sign(y))
+        yield from ((1 / x, x) for x in _unbounded(goal))
 
 
-def _reciprocals(goal: Goal) -> Iterator[tuple[Term, Term]]:
-    for x in variables(goal.core):
-        plain = all(atom.op != "exp" or not is_linear(atom.args[0]) for atom in atoms(goal.core) if x in atom.free)
-        if plain and abs(goal.points.value(x)).max() > 1e3 and goal.sign(x):
-            yield 1 / x, x
+def _unbounded(goal: Goal) -> list[Term]:
+    """The variables of one sign that can be huge, and do not stand bare in an exponent."""
+    bare = [atom.args[0] for atom in atoms(goal.core) if atom.op in ("exp", "sin", "cos") and is_linear(atom.args[0])]
+    names = [x for x in variables(goal.core) if x not in variables(*bare)]
+    return [x for x in names if abs(goal.points.value(x)).max() > 1e3 and goal.sign(x)]

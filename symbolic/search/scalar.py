@@ -13,13 +13,14 @@ from attnproof.symbolic.kernel.steps import Rejected, Sequent, Step
 from attnproof.symbolic.search import cases, monotone, ranges, renaming, series, signs, tactics
 from attnproof.symbolic.search.cloud import cloud
 from attnproof.symbolic.search.refine import LIGHT_WORK, arithmetic, evaluate, forms, linearly, normalised, refine
-from attnproof.symbolic.search.shapes import atoms, is_algebraic
+from attnproof.symbolic.search.shapes import atoms, is_algebraic, size
 from attnproof.symbolic.search.tactics import Attempt, Budget, OutOfTime, Search, by, connected, first_of, in_turn, only
 from attnproof.symbolic.terms import FALSE
 
 # The depth and z3's work in each round. What one round has settled, the next does not try again.
 ROUNDS = ((0, 30_000), (3, 30_000), (5, 30_000), (5, 300_000), (8, 300_000), (8, 5_000_000))
-FEW_ATOMS = 7
+MAX_EARLY_ATOMS = 7
+MAX_EARLY_SIZE = 450
 MAX_REMEMBERED = 1 << 14
 
 _proved: dict[Sequent, Step] = {}
@@ -102,10 +103,14 @@ def _simplified(sequent: Sequent, search: Search) -> Iterator[Step | None]:
         yield refine(sequent, budget, normal=True)  # Names forget that equal arguments give equal values.
     else:
         # With many atoms z3 seldom succeeds, and is slow to fail.
-        early = len(atoms(*sequent.terms)) <= FEW_ATOMS or not budget.depth or budget.work > LIGHT_WORK
+        early = _is_small(sequent) or not budget.depth or budget.work > LIGHT_WORK
         yield refine(sequent, budget, normal=True) if early else None
         yield from _plain(sequent, search) if budget.depth else ()
         yield None if early else refine(sequent, budget, normal=True)
+
+
+def _is_small(sequent: Sequent) -> bool:
+    return len(atoms(sequent.goal)) <= MAX_EARLY_ATOMS and sum(map(size, sequent.terms)) <= MAX_EARLY_SIZE
 
 
 def _with_series(sequent: Sequent, search: Search) -> Iterator[Step | None]:
@@ -118,15 +123,15 @@ def _with_series(sequent: Sequent, search: Search) -> Iterator[Step | None]:
         """From here on each series is just a number."""
         return series.instantiated(case, budget, lambda s: normalised(s, budget, named))
 
-    yield flat(sequent)
-    if not budget.depth:
-        return
-    known = series.lemmas(sequent, search)
-
     def informed(case: Sequent) -> Step | None:
         proof = flat(case.given(*known))
         return proof and Step("have", tuple(known), (*known.values(), proof))
 
+    known = series.signs(sequent, series.series_in(sequent.goal), search.at(0))
+    yield informed(sequent)
+    if not budget.depth:
+        return
+    known = series.lemmas(sequent, search)
     yield informed(sequent)
     condition = cases.piecewise_condition(Sequent((), sequent.goal))
     if condition is not None and series.series_in(condition):
@@ -188,4 +193,4 @@ def _moves(goal: signs.Goal, line: ranges.Line | None) -> Iterator[Attempt]:
     if not line:
         yield from monotone.by_regions(goal)
     yield from signs.by_divisor_sign(goal)
-    yield from renaming.by_change(goal, forced=True)
+    yield from renaming.by_reciprocal(goal)

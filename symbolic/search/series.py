@@ -1,7 +1,7 @@
 """Finite sums and products, hypotheses about all values, and induction."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import permutations
 
@@ -91,6 +91,11 @@ def unfolding(sequent: Sequent, budget: Budget) -> tuple[str, Term, tuple[Term, 
         below, above = _gap(shorter.args[0], longer.args[0]), _gap(longer.args[1], shorter.args[1])
         if abs(below) <= 3 and abs(above) <= 3 and max(below, above) > 0:
             return "last" if above > 0 else "first", longer, ()
+    for longer, shorter in pairs:
+        (first, last, function), middle = longer.args, shorter.args[1]
+        if (first, function) == (shorter.args[0], shorter.args[2]):
+            if side(sequent.showing((first - 1 <= middle) & (middle <= last)), budget):
+                return "split", longer, (middle,)
     return None
 
 
@@ -132,26 +137,31 @@ def _inductively(sequent: Sequent, search: Search) -> Step | None:
     return only(sequent, kept, lambda s: normalised(s, search.budget, induct))
 
 
+def _proved(sequent: Sequent, wanted: Iterable[Term | None], how: Tactic) -> dict[Term, Step]:
+    proofs = {lemma: how(sequent.showing(lemma)) for lemma in wanted if lemma is not None}
+    return {lemma: portable(sequent, proof) for lemma, proof in proofs.items() if proof}
+
+
+def signs(sequent: Sequent, found: list[Term], search: Search) -> dict[Term, Step]:
+    """The sign of each series whose terms all have it."""
+    termwise = partial(_termwise, search=search)
+    weak = _proved(sequent, (series >= 0 for series in found), termwise)
+    return weak | _proved(sequent, (lemma.args[0] > 0 for lemma in weak), termwise)
+
+
 def lemmas(sequent: Sequent, search: Search) -> dict[Term, Step]:
-    """The sign of each series, which are multiples of one another, and the values of those that have a formula."""
-    found, proved = series_in(*sequent.terms), dict[Term, Step]()
-
-    def attempt(lemma: Term | None, how: Tactic) -> bool:
-        if lemma is not None and (proof := how(sequent.showing(lemma))):
-            proved[lemma] = portable(sequent, proof)
-        return lemma in proved
-
-    termwise = partial(_termwise, search=search.at(1))
-    for series in found:
-        if attempt(series >= 0, termwise):
-            attempt(series > 0, termwise)
-        if search.budget.depth > 2:
-            attempt(formulas.exact_value(series), partial(_inductively, search=search.at(2)))
+    """Signs, which sums are multiples of one another, and the values of those that have a formula."""
+    found, multiples = series_in(*sequent.terms), []
     for a, b in permutations(found, 2):
         if a.op == b.op == "sum" and a.args[:2] == b.args[:2] and (ratio := _ratio(a, b)) is not None:
             k = formulas.index_for(a, b)
-            attempt(None if ratio.op == "div" else Eq(a, Sum(ratio * call(b.args[2], k), (k, *a.args[:2]))), termwise)
-    return proved
+            multiples.append(None if ratio.op == "div" else Eq(a, Sum(ratio * call(b.args[2], k), (k, *a.args[:2]))))
+    values = map(formulas.exact_value, found) if search.budget.depth > 2 else ()
+    return (
+        signs(sequent, found, search.at(1))
+        | _proved(sequent, multiples, partial(_termwise, search=search.at(1)))
+        | _proved(sequent, values, partial(_inductively, search=search.at(2)))
+    )
 
 
 def by_terms(sequent: Sequent, search: Search, then: Tactic) -> Iterator[Step | None]:

@@ -31,6 +31,13 @@ def guesser(points: Cloud) -> Normaliser:
     return Normaliser(lambda condition: not points.refutes(condition))
 
 
+def hardest(points: Cloud, f: Term) -> Term:
+    """The factor of `f` whose sign looks hardest to find."""
+    return max(
+        (factor for factor, k in factors(guesser(points).scalar(f))[1] if k > 0 and k % 2), key=size, default=ONE
+    )
+
+
 def likely_sign(points: Cloud, node: Term) -> int:
     """1 or -1 if the samples show that sign and never the other, and otherwise 0."""
     signs = points.sign(node)
