@@ -270,21 +270,22 @@ enough = proof.exists(
 )
 exact = proof.let("U_ideal", vstack(h_hat, second, Z))
 flown = proof.let("U_input", vstack(h_hat, second @ softmax(I, beta_2), Z @ softmax(I, beta_2)))
-real_run = {rough: h_hat, eta_1: first_error}
+on_estimate = {rough: h_hat}
 proof.claim(
     "lemma-3.1",
     max_norm(vstack(layer(flown), Z_twice) - vstack(output, Z)) <= eps_1,
     given=[
         n >= 3,
         each_row(first_rows, clipped, first_error),
-        substitute(each_row(second_rows, unclipped, second_error), real_run),
+        substitute(each_row(second_rows, unclipped, second_error), on_estimate),
         Eq(layer(exact), assembled(second_rows, d)),
         lipschitz(proof, layer, ideal, L, R),
         max_norm(exact) <= R,
         max_norm(flown) <= R,
-        first_error <= eps_1 / (3 * r * B_W),
-        substitute(second_error, real_run) <= eps_1 / 3,
-        flow_error <= eps_1 / (3 * L),
+        first_error <= eta_1,
+        second_error <= eta_2,
+        flow_error <= eta_flow,
+        L * eta_flow + eta_2 + r * B_W * eta_1 <= eps_1,
         2 * eps_hat + eps_hat**2 / B_Z <= eps_1,
         eps_hat < (n - 1) * B_Z,
         beta_2 >= threshold(eps_hat),
@@ -296,12 +297,13 @@ proof.claim(
         rows,
         in_range,
         hidden,
-        linear.at(real_run),
+        linear.at(on_estimate),
         *(("lemma-3.3/one-copy-error", {Z: block, beta: beta_2, B_Z: Max(B_Z, B_W)}) for block in (second, Z)),
-        three_terms.at({**real_run, actual: flown, eta_2: substitute(second_error, real_run), eta_flow: flow_error}),
+        three_terms.at({**on_estimate, actual: flown}),
         closing,
         z_flow.at({eps_1: eps_hat}),
         enough,
         "theorem-C.4/sequence-length/repaired",
     ],
+    steps=[max_norm(layer(flown) - output) <= eps_1, max_norm(Z_twice - Z) <= eps_1],
 )

@@ -56,7 +56,8 @@ with_identity = proof.claim(
 
 dropped = proof.refute(
     "theorem-3.1/identity-dropped/step",
-    "The third stage can read I_n as a linear map of [Attn_res(FF_1(X)); W_FF2], which is all that Lemma 3.3 passes on.",
+    "The third stage can read I_n as a linear map of [Attn_res(FF_1(X)); W_FF2], which is all that "
+    "Lemma 3.3 passes on.",
     by=[no_identity],
     witness=instance,
     severity="proof-gap",

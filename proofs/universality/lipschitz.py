@@ -16,7 +16,8 @@ steep = proof.exists(
     "assumption/global-lipschitz/counterexample",
     max_norm(head(U) - head(V)) > L * max_norm(U - V),
     witness={t: 2 * L * (exp(beta) + 1) / (exp(beta) - 1)},
-    says="At every temperature and for every constant L, the paper's own copy head is steeper than L between two inputs.",
+    says="At every temperature and for every constant L, the paper's own copy head is steeper than L between two "
+    "inputs.",
 )
 proof.refute(
     "assumption/global-lipschitz",

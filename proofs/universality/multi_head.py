@@ -91,8 +91,8 @@ fitted = proof.equal(
 )
 proof.argue(
     "lemma-3.4/truncation-range",
-    "With a and b the least and greatest entries of K, Q and V, the network can be frozen and used on the whole domain, "
-    "as Theorem 3.2 needs. Lemma 3.4 by itself fixes X first, and is not affected.",
+    "With a and b the least and greatest entries of K, Q and V, the network can be frozen and used on the whole "
+    "domain, as Theorem 3.2 needs. Lemma 3.4 by itself fixes X first, and is not affected.",
     "Theorem C.4 on that range",
     uses=["theorem-C.4", fitted],
     expect="gap",

@@ -103,7 +103,8 @@ is_linear = proof.equal(
     "theorem-3.1/single-token/linear",
     Sum(Head(K, Q, V, O, beta)(token), (h, 1, H)),
     Sum(O @ V, (h, 1, H)) @ token,
-    says="On one token every attention layer is linear. So any stack is affine in X, once the rest of the prompt is fixed.",
+    says="On one token every attention layer is linear. So any stack is affine in X, once the rest of the prompt "
+    "is fixed.",
 )
 far = proof.claim(
     "theorem-3.1/single-token/counterexample",
