@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from _stages import Stages
 
-from attnproof import Eq, Product, Proof, Region, Sum, Term, for_all, implies, max_norm, p_norm, relu, vstack
+from attnproof import Eq, Product, Proof, Region, Sum, Term, for_all, implies, max_norm, p_norm, vstack
+from attnproof.constructions.programs import grid_network
 
 proof = Proof("Composition")
 n, d, d_Z, m, m_0, m_1, m_2 = proof.sizes("n d d_Z m m_0 m_1 m_2")
@@ -75,17 +76,10 @@ with_flow = proof.claim(
     steps=[C.everywhere(along.error(3) <= 3 * last), C.within(along.actual[3], along.ideal[3], p, eps / 2)],
 )
 
-
 # A small error in d_p says nothing at the points to which an earlier function sends the whole domain.
-def gate(centre: str) -> Term:
-    """The gate of Remark D.2 for one coordinate, B = 1 and g = 2."""
-    ramps = (
-        relu((1 + side) / delta) - relu((1 - delta + side) / delta) for side in (2 * (x - centre), 2 * (centre - x))
-    )
-    return relu(sum(ramps) - 1)
-
-
-one = gate("-1/2") + gate("1/2")
+cells = (grid_network.plateau(x, grid_network.cell_centre(cell, 1, 2), 1, 2, delta) for cell in (0, 1))
+left, right = (grid_network.cell_gate(plateau, 1) for plateau in cells)
+one = left + right
 hole = proof.claim(
     "theorem-4.1/pushforward/counterexample",
     (abs(one - 1) <= 1)
@@ -107,7 +101,7 @@ proof.argue(
     "A module that is within the tolerance of f_t in d_p is within it when both are evaluated at c_(t-1)(X).",
     "Lemma 4.1 and Theorem 3.1, applied at the output of the earlier functions",
     equations=[115, 118, 121],
-    uses=["definition-2.3", "lemma-4.1", "theorem-3.1", moved],
+    uses=["definition-2.3", "lemma-4.1", "theorem-3.1", "remark-D.2", moved],
     expect="gap",
     severity="proof-gap",
     repair="Ask each module to be close to f_t uniformly on the domain, or in L^p of the distribution of c_(t-1)(X). "
@@ -126,7 +120,7 @@ uniform = proof.claim(
     ],
     says="A module that is uniformly close to f_t on a box is close to it in d_p after any map into that box.",
     equations=[115, 118, 121],
-    uses=["definition-2.3", with_flow, "theorem-3.1/repaired"],
+    uses=["definition-2.3", with_flow, "theorem-3.1/repaired", "remark-D.2"],
 )
 
 # The recursions, for every number of stages.

@@ -10,7 +10,6 @@ from attnproof import (
     ceiling,
     eye,
     for_all,
-    hstack,
     implies,
     log,
     max_norm,
@@ -19,9 +18,9 @@ from attnproof import (
     softmax,
     stack,
     vstack,
-    zeros,
 )
-from attnproof.constructions import Head, Rows, copy_head, encode, identity_head, vec
+from attnproof.constructions import Rows, copy_head, encode, identity_head, vec
+from attnproof.constructions.programs import selectors
 
 proof = Proof("Several heads at once")
 n, d, d_h, d_V, d_Z, m, H, H_row, i, t = proof.sizes("n d d_h d_V d_Z m H H_row i t")
@@ -36,8 +35,7 @@ w = proof.let("w", vstack(vec(W_K), vec(W_Q), vec(W_V)))
 
 
 def S(row: Term) -> Term:
-    """Picks the weights of one row out of w, counting from 1."""
-    return hstack(zeros(d, d * (row - 1)), eye(d), zeros(d, d * width - d * row))
+    return selectors.row_selector(d, d * width, row)
 
 
 def holds_row(W: Term, before: Term | int) -> Term:
@@ -63,14 +61,11 @@ prompt = proof.define(
 # The other heads' encodings have any heights, so the heads need not be of one size.
 any_w = proof.matrix("w_l", d * width, 1)
 d_w, above, below = d * width, proof.matrix("A", zeta, n), proof.matrix("A_2", zeta_2, n)
-F = hstack(zeros(2 * d_w, zeta), eye(2 * d_w), zeros(2 * d_w, zeta_2))
-whole, one = Rows(X=d, W=zeta + 2 * d_w + zeta_2, I=n), Rows(X=d, top=d_w, bottom=d_w, I=n)
-picks_head = vstack(whole.read("X"), whole.read("W", F), whole.read("I"))
-picks_row = vstack(one.read("X"), one.read("top", S(i)), one.read("bottom", S(i)), one.read("I"))
+picker = selectors.unit_selector(d, n, zeta, d_w, zeta_2, i)
 row_of_head = ceiling((t - lam) / H_row)
-selectors = proof.claim(
+picks = proof.claim(
     "lemma-3.4/selectors",
-    Eq(picks_row @ picks_head @ vstack(X, above, encode(any_w, n), below, I), vstack(X, encode(S(i) @ any_w, n), I))
+    Eq(picker @ vstack(X, above, encode(any_w, n), below, I), vstack(X, encode(S(i) @ any_w, n), I))
     & implies((lam < t) & (t <= lam + H_row * width), (row_of_head >= 1) & (row_of_head <= width)),
     given=[zeta >= 0, zeta_2 >= 0, i <= width],
     says="F picks one head's encoding and S one of its rows, so their product takes the prompt to [X; Enc(row); I]. "
@@ -120,7 +115,7 @@ reconstruction = proof.claim(
     given=[n >= 3, max_norm(W @ X) <= B, for_all(j, each, given=[j >= 1, j <= m])],
     says="With that many heads of Theorem C.4 for each row of W, which stacks the weights of all H heads, the first "
     "layer recovers every K, Q and V within the printed bound. The sum over the heads could be a maximum.",
-    uses=[selectors, frozen, "theorem-C.4", "theorem-C.4/sequence-length/repaired", "lemma-D.5"],
+    uses=[picks, frozen, "theorem-C.4", "theorem-C.4/sequence-length/repaired", "lemma-D.5"],
     steps=[
         2 * B / ((n - 2) * count) <= eps_0 / 2,
         max_norm(rebuilt - clipped) <= B * eps_0 + 2 * B / ((n - 2) * count),
@@ -168,10 +163,7 @@ perturbation = proof.claim(
 wanted = [proof.family(f"{name}_h", height, n)(h) for name, height in heights.items()]
 written = [proof.family(f"{name}_2h", height, n)(h) for name, height in heights.items()]
 first_layer = stack(vstack(*written), (h, 1, H))
-selecting = (
-    selector(H * width, (h - 1) * width + start, size) for start, size in ((0, d_h), (d_h, d_h), (2 * d_h, d_V))
-)
-second_layer = Sum(Head(*selecting, eye(d_V), beta)(first_layer), (h, 1, H))
+second_layer = Sum(selectors.assembling_head((h - 1) * width, d_h, d_V, (H - h) * width, beta)(first_layer), (h, 1, H))
 share = Min(1, eps_4 / (2 * H * n * B))
 premises = [*(max_norm(a) <= B for a in wanted), *(max_norm(a - b) <= e for a, b in zip(written, wanted, strict=True))]
 emulates = proof.claim(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from attnproof.symbolic.functions import for_all
+from attnproof.symbolic.kernel.coefficients import lowest_terms
 from attnproof.symbolic.kernel.examples import is_application
 from attnproof.symbolic.kernel.logic import fits
 from attnproof.symbolic.kernel.steps import Rejected
@@ -25,10 +26,14 @@ def instance(lemma: Statement, values: Mapping[Term, Term], context: Sequence[Te
             raise Rejected(f"it has more than one matrix named `{variable}`")
     assumptions = _linked(lemma)
     # Sizes take their values first, since they say what shape a matrix must have. One with none follows its matrix.
-    pairs = (
-        zip(shape(v), shape(value), strict=True) for v, value in values.items() if v.kind == value.kind == "matrix"
-    )
-    values = {size: given for pair in pairs for size, given in pair if size.op == "integer"} | dict(values)
+    followed = {
+        size: lowest_terms(given)[0]
+        for variable, value in values.items()
+        if variable.kind == value.kind == "matrix"
+        for size, given in zip(shape(variable), shape(value), strict=True)
+        if size.op == "integer"
+    }
+    values = followed | dict(values)
     sizes = {variable: value for variable, value in values.items() if variable.kind == "scalar"}
     shapes = [
         condition

@@ -76,6 +76,8 @@ def test_each_proved_claim_has_a_mutant_that_is_not(audit, part):
     finished = workers.run(kill, [stated(claim) for claim in proved], workers=1, timeout=120, preload="attnproof.jobs")
     fates = {proved[index].id: fate for index, fate, _ in finished}
     assert len(fates) > 20
-    assert {name: fate for name, fate in fates.items() if isinstance(fate, workers.Failure) or fate[1] == "proved"} == {}
+    assert {
+        name: fate for name, fate in fates.items() if isinstance(fate, workers.Failure) or fate[1] == "proved"
+    } == {}
     # A mutant that merely ran out of time shows little, so most must be false for certain.
     assert sum(verdict != "unknown" for _, verdict in fates.values()) >= 0.75 * len(fates)
