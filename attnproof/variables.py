@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +10,18 @@ from attnproof.symbolic.errors import InputError
 from attnproof.symbolic.matrices import literal, matrix, max_norm, shape
 from attnproof.symbolic.outcome import Statement
 from attnproof.symbolic.reader import read_expression, read_statement
-from attnproof.symbolic.terms import Like, Term, integer, is_variable, real, substitute, subterms, term, variables
+from attnproof.symbolic.terms import (
+    Like,
+    Term,
+    integer,
+    is_sympy,
+    is_variable,
+    real,
+    substitute,
+    subterms,
+    term,
+    variables,
+)
 
 
 @dataclass(frozen=True)
@@ -103,11 +113,11 @@ class Variables:
     def _term(self, value: Any) -> Term:
         if isinstance(value, str):
             return read_expression(value, self._scalar_variables())
-        if _is_from("sympy", value, "Basic", "MatrixBase"):
+        if is_sympy(value):
             return self._known(self._from_sympy(value))
-        if isinstance(value, list) or _is_from("numpy", value, "ndarray"):
+        if isinstance(value, list) or getattr(value, "ndim", 0):  # Rows, or an array.
             rows = value if isinstance(value, list) else value.tolist()
-            if not isinstance(rows, list) or not all(isinstance(row, list | tuple) for row in rows):
+            if not all(isinstance(row, list | tuple) for row in rows):
                 raise InputError("a matrix is written as a list of rows, as in [[1, 0], [0, 1]]")
             return literal([[self._term(entry) for entry in row] for row in rows])
         return self._known(term(value))
@@ -181,8 +191,3 @@ class Variables:
 def several(values: Any) -> list[Any]:
     """A list, from one value or from several."""
     return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-
-
-def _is_from(library: str, value: Any, *kinds: str) -> bool:
-    """Without importing the library, which a script that has one of its values has done."""
-    return library in sys.modules and isinstance(value, tuple(getattr(sys.modules[library], kind) for kind in kinds))

@@ -3,11 +3,12 @@
 import random
 from itertools import product
 
+from matrix_oracle import value
+
 import attnproof as ap
 from attnproof import Eq, Sum, eye, hstack, ones, term, vstack, zeros
 from attnproof.symbolic.matrices import matrix
 from attnproof.symbolic.terms import Term, integer, real
-from matrix_oracle import value
 
 n, m = integer("n"), integer("m")
 x, y = real("x"), real("y")
@@ -58,6 +59,10 @@ class Generator:
             return self.dice.choice([ap.max_norm, ap.row_norm, ap.column_norm])(source)
         height, width = ap.shape(source)
         i, j = (self.dice.choice([term(0), ONE, n, m, size - 1, *self.indices]) for size in (height, width))
+        if self.dice.random() < 0.2:
+            k = self.index()
+            column = ap.for_all(k, source[k, j] > -x, given=[k >= 0, k < height, j >= 0, j < width])
+            return ap.where(column, 1, 0) if not any(k in part.free for part in (j, height, width)) else self.number()
         return ap.where(ap.all_of(i >= 0, i < height, j >= 0, j < width), source[i, j], 5)
 
     def matrix(self, rows, columns, depth):

@@ -9,10 +9,10 @@ import time
 from pathlib import Path
 
 import pytest
+from script_runs import PATIENCE, claims, write
 
 from attnproof import InputError
 from attnproof.files import replacing, write_text
-from script_runs import PATIENCE, claims, write
 
 HOSTILE = "[bold red]\x1b[2J\r../β :smile: \\ {x}"
 

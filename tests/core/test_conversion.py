@@ -5,13 +5,13 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import sympy
+from matrix_oracle import close, value
+from script_runs import claims, surprises, write
 
 import attnproof as ap
 from attnproof import Eq, InputError, Proof, term
 from attnproof.symbolic.matrices import matrix
 from attnproof.symbolic.terms import integer, real
-from matrix_oracle import close, value
-from script_runs import claims, surprises, write
 
 x, y, n, k = real("x"), real("y"), integer("n"), integer("k")
 A, B = matrix("A", n, n), matrix("B", n, 2)

@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 import pytest
-
 from script_runs import PATIENCE, entries, write
 
 SCRIPT = (Path(__file__).parent / "copying.py.txt").read_text(encoding="utf-8")

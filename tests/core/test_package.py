@@ -12,7 +12,6 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-
 from script_runs import PATIENCE
 
 ROOT = Path(__file__).parents[2]

@@ -3,11 +3,11 @@
 import sys
 
 import pytest
+from script_runs import claims, entries, surprises, write
 
 from attnproof import InputError
 from attnproof.runner import check
 from attnproof.scripts import load, load_all
-from script_runs import claims, entries, surprises, write
 
 TRUE = 'proof.claim("a", x * x >= 0)\n'
 BAD_SCRIPTS = {

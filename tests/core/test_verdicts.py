@@ -1,7 +1,6 @@
 """Which verdict wins, and how verdicts travel along `uses`. Each script says what it expects."""
 
 import pytest
-
 from script_runs import claims, surprises, write
 
 

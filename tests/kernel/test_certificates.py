@@ -3,6 +3,9 @@
 from dataclasses import replace
 
 import pytest
+from matrix_oracle import Meaningless, value
+from random_matrices import Generator, m, n, x, y
+from script_runs import PATIENCE
 
 from attnproof import Eq, Sum, eye, for_all, inverse, log, max_norm, ones, row_norm, sqrt, table, term, where, zeros
 from attnproof.symbolic.kernel.certificate import verify
@@ -14,9 +17,6 @@ from attnproof.symbolic.matrices import matrix
 from attnproof.symbolic.outcome import Statement
 from attnproof.symbolic.settle import settle
 from attnproof.symbolic.terms import Term, integer, real
-from matrix_oracle import Meaningless, value
-from random_matrices import Generator, m, n, x, y
-from script_runs import PATIENCE
 
 k, A = integer("k"), matrix("A", n, n)
 
@@ -94,7 +94,9 @@ def test_a_term_whose_conditions_hold_has_a_value():
 def test_a_lemma_keeps_the_assumptions_that_bear_on_it():
     z, f = real("z"), Term("apply", (y,), "f")
     lemma = Statement((z > 5, y > 1, f > y, x > Term("apply", (term(2),), "f"), Eq(y, 2)), x > 2)
-    assert instance(lemma, {}, [x + y > 0]) == replace(lemma, assumptions=lemma.assumptions[1:])
+    assert instance(lemma, {}, [x + f > 0]) == replace(lemma, assumptions=lemma.assumptions[1:])
+    without_f = instance(lemma, {}, [x + y > 0])
+    assert without_f == Statement((y > 1, Eq(y, 2)), for_all([], x > 2, given=lemma.assumptions[2:4]))
 
 
 def test_what_the_claim_does_not_have_stays_universal():

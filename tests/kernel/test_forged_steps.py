@@ -3,6 +3,7 @@
 from itertools import product
 
 import pytest
+from matrix_oracle import Meaningless, value
 
 from attnproof import (
     Eq,
@@ -32,7 +33,6 @@ from attnproof.symbolic.kernel.check import check, reduce
 from attnproof.symbolic.kernel.steps import Rejected, Sequent, Step
 from attnproof.symbolic.matrices import matrix
 from attnproof.symbolic.terms import Term, integer, real, variables
-from matrix_oracle import Meaningless, value
 
 n, m, k = map(integer, "nmk")
 x, y = map(real, "xy")
@@ -114,6 +114,7 @@ CASES = {
         case([], Eq(F(ones(1, 2)), F(ones(2, 1)))),
         case([], Eq(matrix("S", 1, 1), block(SMALL, 0, 0, 1, 1))),
         case([], Eq(SMALL[0, 0], real("S[0,0]"))),
+        case([], Eq(Sum(F(ones(k, 3 - k))[0, 0] * (3 - 2 * k), (k, 1, 2)), 0)),
         case([], Eq(Sum(matrix("S", k, 1)[0, 0], (k, 1, 2)), Sum(matrix("S", k, 1)[0, 0] * (4 - 2 * k), (k, 1, 2)))),
     ],
     "lower": [
@@ -123,6 +124,8 @@ CASES = {
         case(SIZED, max_norm(A) > 0),
         case([n >= 1], Eq(max_norm(x * A), x * max_norm(A))),
         case(SIZED, n >= 1, A[0, 0]),
+        case([*SIZED, Eq(integer("k'"), 0)], for_all(k, Eq(eye(2)[k, 0], 1), given=[k >= 0, k < 2])),
+        case([for_all(k, (k / k * eye(1))[0, 0] < 1, given=[Eq(k, 0)])], x > 0),
         case([n >= 1], Eq(Sum(table(n, n, lambda i, j: k)[0, 0], (k, 1, 2)), 2 * k)),
     ],
     "equal": [

@@ -5,6 +5,7 @@ import random
 import re
 
 import pytest
+from matrix_oracle import INTEGERS, Meaningless, build, close, mp, value
 
 from attnproof import Region, Sum, column_norm, max_norm, ones, p_norm, row_norm, term
 from attnproof.symbolic.kernel import integrals
@@ -13,7 +14,6 @@ from attnproof.symbolic.kernel.norms import FACTS, fact
 from attnproof.symbolic.kernel.steps import Rejected, Sequent, Step
 from attnproof.symbolic.matrices import matrix
 from attnproof.symbolic.terms import NORMS, integer, real
-from matrix_oracle import INTEGERS, Meaningless, build, close, mp, value
 
 r, s, t, k = map(integer, "rstk")
 c, u, v = map(real, "cuv")
@@ -130,7 +130,7 @@ INTEGRAL_FACTS = re.findall(r'case "([\w-]+)"', inspect.getsource(integrals))
 @pytest.mark.parametrize("name", INTEGRAL_FACTS)
 @pytest.mark.parametrize(("p", "volume"), [(1, "1/2"), (2, 3), (3, 2)])
 def test_a_fact_about_integrals_gives_the_true_bound_and_no_less(name, p, volume):
-    region = Region(lambda place: (1 + place) * J, volume)
+    region = Region((1 + c) * J, c, volume)
     integrand, hypotheses, terms = integral_steps(region, p)[name]
     true = distance(region.within(integrand, 0 * J, p, 0))
     for share, follows in ((1.001, True), (0.999, False)):
@@ -140,7 +140,7 @@ def test_a_fact_about_integrals_gives_the_true_bound_and_no_less(name, p, volume
 
 
 def test_a_fact_about_integrals_needs_its_premises():
-    region, other = (Region(lambda place: (1 + place) * J, volume) for volume in (2, 1))
+    region, other = (Region((1 + c) * J, c, volume) for volume in (2, 1))
     F, zero = region.point, 0 * J
     known = region.within(F, zero, 2, 1)
 

@@ -4,6 +4,8 @@ import os
 from collections import Counter
 
 import pytest
+from matrix_oracle import Meaningless, close, value
+from random_matrices import Generator, m, n
 
 from attnproof import Eq, Sum, exp, eye, inverse, ones, selector, vstack, zeros
 from attnproof.symbolic.errors import InputError
@@ -13,15 +15,13 @@ from attnproof.symbolic.kernel.lowering import Lowering
 from attnproof.symbolic.kernel.steps import Rejected
 from attnproof.symbolic.matrices import literal, matrix
 from attnproof.symbolic.terms import integer, number, substitute, subterms
-from matrix_oracle import Meaningless, close, value
-from random_matrices import Generator, m, n
 
 SEEDS = range(int(os.environ.get("SEEDS", 120)))
 
 
-def compare(node, hypotheses, points, spoil=lambda lowered: lowered):
+def compare(node, hypotheses, points, ratios=False, spoil=lambda lowered: lowered):
     """How many points agree and differ, of those where the term has a value and what the kernel needs holds."""
-    lowering = Lowering(Context(hypotheses))
+    lowering = Lowering(Context(hypotheses), ratios)
     try:
         lowered = spoil(lowering.normal(node) if node.kind == "matrix" else lowering.scalar(node))
     except Rejected:
@@ -47,7 +47,7 @@ def sample(kind, seed):
     columns = generator.dice.choice([rows, generator.size()])
     node = generator.matrix(rows, columns, 3) if kind == "matrix" else generator.scalar(3)
     points = generator.points()
-    return node, generator.hypotheses, generator.dice.sample(points, min(4, len(points)))
+    return node, generator.hypotheses, generator.dice.sample(points, min(4, len(points))), seed % 2 == 0
 
 
 @pytest.mark.parametrize("kind", ["matrix", "scalar"])
@@ -66,7 +66,7 @@ def test_the_comparison_notices_a_wrong_normal_form():
 def test_written_out_matrices_have_the_same_value():
     compared = 0
     for seed in SEEDS:
-        node, _, (point, *_) = sample(("matrix", "scalar")[seed % 2], seed)
+        node, _, (point, *_), _ = sample(("matrix", "scalar")[seed % 2], seed)
         if any(part.op == "matrix" for part in subterms(node)):  # Their entries get other names when written out.
             continue
         closed = substitute(node, {size: number(given) for size, given in point.items()})
@@ -96,3 +96,7 @@ def test_what_a_range_shows_of_sizes_is_not_used_where_it_is_empty():
     points = [{n: 3, m: count} for count in range(4)]
     for node in (total, (ones(1, n - 1) @ exp(total))[0, 0], exp(total)[0, 0]):
         assert compare(node, [n >= 2, m >= 0, m <= n], points) in (Counter(agree=4), Counter(rejected=1))
+
+
+def test_a_function_of_an_empty_matrix():
+    assert compare(exp(matrix("A", 0, n)), [n >= 1], [{n: 2}]) == Counter(agree=1)
