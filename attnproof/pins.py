@@ -68,7 +68,7 @@ def _pin(path: Path, script: str, name: str, entry: Any) -> Pin:
         raise _damaged(path, f"{name!r} must have a `formula`, a `value` and any values `at`, all as text")
     if not _NUMBER.fullmatch(fields["value"]):
         raise _damaged(path, f"the value of {name!r} is not a number")
-    pin = Pin(script, name, **fields | {"value": Decimal(fields["value"])})
+    pin = Pin(script, name, fields["formula"], fields["at"], Decimal(fields["value"]), fields["verbatim"])
     if not pin.verbatim:
         try:
             pin.terms({})

@@ -9,7 +9,7 @@ import jinja2
 
 from attnproof.reports import figures, findings, graph, macros, tables, tex
 from attnproof.reports.figures import Panel, Table
-from attnproof.reports.formulas import Typesetter
+from attnproof.reports.formulas import Typesetter, sorts
 from attnproof.reports.macros import Valued
 from attnproof.reports.terminal import ranges
 from attnproof.reports.tex import Raw, escape
@@ -136,6 +136,7 @@ class _View:
                 here.append((symbol, meaning))
                 needed.update(subterms(meaning))
         rows = {
+            "Variables": sorts(claim.statement.terms + tuple(claim.chosen.values())) if claim.statement else [],
             "Assuming": [_listed(setter, shown.assumptions)] if shown.assumptions else [],
             "Builds" if claim.defines else "Claim": [line for goal in shown.goals for line in setter.lines(goal)],
             "Choosing": [setter.equation(*pair) for pair in shown.chosen],

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import count, zip_longest
 
@@ -88,7 +88,7 @@ class Typesetter:
         """Boxes with spaces between them, at which TeX may break."""
         first, *others = self._pieces(node)
         pieces = [before + first, *others[:MAX_PIECES], *[r"\cdots"] * (len(others) > MAX_PIECES)]
-        return Raw("\\gap\n".join(rf"\formula{{{with_unicode(piece)}}}" for piece in pieces))
+        return Raw("\\gap\n".join(map(_boxed, pieces)))
 
     def equation(self, symbol: Term, meaning: Term) -> Raw:
         return self.line(meaning, f"{latex(symbol)} = ")
@@ -151,6 +151,23 @@ class Typesetter:
             node = _with(node, chosen, self._names[chosen])
         wide, high = extent(line := latex(node))
         return line if wide <= 2 * LINE and high <= 6 * ROWS else _DOTS
+
+
+def sorts(terms: Sequence[Term]) -> list[Raw]:
+    """A line, if any, that says which variables are integers and what size each matrix has. The others are real."""
+    groups: dict[str, list[str]] = {}
+    families = {node.value: node for node in subterms(*terms) if node.op == "matrix" and node.args[2:]}
+    for variable in (*variables(*terms), *families.values()):
+        if variable.op != "real":
+            sizes = r" \times ".join(f"({latex(n)})" if n.op == "add" else latex(n) for n in variable.args[:2])
+            name = latex(real(variable.value)) + r"(\cdot)" * (len(variable.args) > 2)
+            groups.setdefault(rf"\mathbb{{R}}^{{{sizes}}}" if sizes else r"\mathbb{Z}", []).append(name)
+    parts = (", ".join(map(_boxed, [*names[:-1], rf"{names[-1]} \in {sort}"])) for sort, names in groups.items())
+    return [Raw(";\\wide\n".join(parts))] if groups else []
+
+
+def _boxed(piece: str) -> str:
+    return rf"\formula{{{with_unicode(piece)}}}"
 
 
 def _arguments(node: Term) -> tuple[Term, ...]:

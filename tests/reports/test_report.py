@@ -168,3 +168,19 @@ def test_the_graph_has_every_edge_and_no_overlap(count, most, random):
         assert len(placed) <= graph.MAX_ROWS
         assert len(cells) == len(set(cells))
         assert all(placed[use][0] < placed[name][0] <= placed[use][2] for name in placed for use in sheet.rows[name])
+
+
+@needs_tex
+def test_the_manuals_example_and_many_targets(tmp_path):
+    (example,) = re.findall(
+        r"```python\n(.*?)```", (HOSTILE.parents[2] / "docs" / "reports.md").read_text("utf-8"), re.S
+    )
+    (tmp_path / "example.py").write_text(example, "utf-8")
+    parts = [reporting.part(load(tmp_path / "example.py"), [])]
+    for name in "abc":
+        (tmp_path / f"{name}.py").write_text("from attnproof import *\nProof().cite('c', 'Words.', 'a source')")
+        paper = load(tmp_path / f"{name}.py")
+        parts.append(reporting.part(paper, check([paper])))
+    summary, example, *_ = compiled(tmp_path, document.files(parts, reporting.versions()))
+    assert "assumed 3" in summary
+    assert "8.98720" in example  # log(8000) is 8.987196...

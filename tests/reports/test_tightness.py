@@ -53,7 +53,7 @@ def test_unknown_is_taken_for_neither_end_and_zero_ends_the_search():
 
 
 def tightness(cli, *arguments):
-    done = cli("check", *arguments, "--tightness", "--json", "--timeout", 600)
+    done = cli("check", *arguments, "--tightness", "--json", "--timeout", 200)
     assert done.returncode == 0, done.stderr
     return {claim["id"]: claim["tightness"] for claim in json.loads(done.stdout)["claims"]}
 
