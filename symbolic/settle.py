@@ -1,7 +1,7 @@
 """From a statement to its verdict. Search proposes; the kernel confirms every proof and every witness."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from attnproof.symbolic import wording
@@ -22,7 +22,8 @@ from attnproof.symbolic.text import brief
 # seconds, so that an easy verdict of either kind comes at once.
 ROUNDS = ((0.1, 0.4), (0.25, 3.0), (0.7, float("inf")), (1.0, float("inf")))
 LONG_ROUNDS = ((0.3, 8.0), (0.3, 10.0), *ROUNDS[2:])
-GLANCE = 0.015  # Seconds, at most.
+GLANCE = 0.015  # Seconds for a counterexample, before any proof is tried.
+HINTED_GLANCE = 0.3  # The same where the author gives values, which may as well be meant for an example.
 
 
 @dataclass(frozen=True)
@@ -84,11 +85,10 @@ class _Attempt:
             if (fault := self.screen()) is not None:
                 return fault
             if self.undefined is None and self.refuted is None:
-                # Most counterexamples are found at a glance, and an author who gives values expects one.
-                hinted = None if self.round else self.refute(1 if self.hints.example else GLANCE / self.rounds[0][1])
-                if hinted is None and self._prove_all() and self.example is not None:
+                plain = None if self.round else self._glance()
+                if plain is None and self._prove_all() and self.example is not None:
                     return self._proved(self.example)
-                self.refuted = hinted or (None if len(self.obligations) - 1 in self.proofs else self.refute())
+                self.refuted = plain or (None if len(self.obligations) - 1 in self.proofs else self.refute())
             # `undefined` outranks `refuted`, so a counterexample waits for the conditions to be settled.
             if self.refuted is not None and (self.is_defined or self.round >= 2):
                 return self.refuted
@@ -149,9 +149,17 @@ class _Attempt:
         verify(certificate)
         return Outcome("proved", wording.method(proofs[-1:]), certificate=certificate)
 
-    def refute(self, part: float = 1.0) -> Outcome | None:
+    def _glance(self) -> Outcome | None:
+        """Most counterexamples are found at once."""
+        until = min(self._until(), time.monotonic() + (HINTED_GLANCE if self.hints.example else GLANCE))
+        return self._counterexample(lambda wanted: find(wanted, until, self.hints.example))
+
+    def refute(self) -> Outcome | None:
+        return self._counterexample(self._find)
+
+    def _counterexample(self, search: Callable[[Sequence[Term]], Found | None]) -> Outcome | None:
         failure = negation(self.statement.goal, *self.statement.terms)
-        found = self._find([*self.statement.assumptions, *failure], part)
+        found = search([*self.statement.assumptions, *failure])
         return None if found is None else wording.refuted(failure[-1].args[0], self.statement, found.example)
 
     def give_up(self) -> Outcome:

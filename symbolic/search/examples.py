@@ -38,6 +38,7 @@ from attnproof.symbolic.terms import (
 
 MAX_FREE_ENTRIES = 24  # Above this, matrices are filled at random and not searched.
 MAX_SIZE = 40
+CONFIRM_SECONDS = 1.0
 FIRST_RANDOM = 2  # The attempts before it take the simplest sizes, with zero and then identity matrices.
 
 
@@ -66,10 +67,7 @@ def find(wanted: Sequence[Term], deadline: float, start: Example | None = None, 
     needed = list(dict.fromkeys(needed))
     for example in _candidates([start.put_into(part) for part in needed], deadline, seed):
         example = Example(_merged(start, example, needed), {**example.functions, **start.functions})
-        if (
-            _confirm(example, needed, deadline) is not None
-            and (proofs := _confirm(example, wanted, deadline)) is not None
-        ):
+        if _confirm(example, needed) is not None and (proofs := _confirm(example, wanted)) is not None:
             return Found(example, proofs)
     return None
 
@@ -95,10 +93,11 @@ def _merged(start: Example, example: Example, needed: list[Term]) -> dict[Term, 
     return values
 
 
-def _confirm(example: Example, propositions: Sequence[Term], deadline: float) -> tuple[Step, ...] | None:
+def _confirm(example: Example, propositions: Sequence[Term]) -> tuple[Step, ...] | None:
+    """A candidate is seldom wrong, so it is given its time even past the search's deadline."""
     proofs, prover = [], Prover()
     for goal in example.goals(propositions):
-        if (proof := prover.prove(goal, min(deadline, time.monotonic() + 1))) is None:
+        if (proof := prover.prove(goal, time.monotonic() + CONFIRM_SECONDS)) is None:
             return None
         check(goal, proof)
         proofs.append(proof)
