@@ -3,9 +3,9 @@
 Outside its domain each operation takes an arbitrary value, so a rule that assumes anything there is caught.
 """
 
-import operator
 import random
 from fractions import Fraction
+from operator import eq, ge, gt, le, lt, ne, neg
 
 import mpmath
 
@@ -16,9 +16,7 @@ mp = mpmath.mp.clone()
 mp.dps = 100
 x, y, n, k = real("x"), real("y"), integer("n"), integer("k")
 NUMBERS = [Fraction(text) for text in ("0", "1", "-1", "2", "-2", "3", "4", "1/2", "-1/2", "1/3", "3/2", "-7/3")]
-_ORDER = dict(
-    zip(["<", "<=", ">", ">=", "==", "!="], map(operator.__dict__.get, ["lt", "le", "gt", "ge", "eq", "ne"]), strict=True)
-)
+_ORDER = {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne}
 
 
 class Unclear(Exception):
@@ -80,7 +78,7 @@ def _operation(op, *args):
         "mul": lambda *parts: mp.fprod(parts),
         "div": lambda a, b: a * (1 / b if b else _junk("div")),
         "if": lambda condition, a, b: a if condition else b,
-        "neg": operator.neg,
+        "neg": neg,
         "pow": _power,
         "ceiling": mp.ceil,
         "abs": abs,

@@ -225,8 +225,8 @@ class Normaliser:
 
     def _whole_power(self, base: Term, exponent: Fraction) -> Term:
         """A whole power of a root, of a base that is positive or, for a positive exponent, zero."""
-        root = base if exponent.denominator == 1 else self.scalar(self._root(base, exponent.denominator))
-        return root**exponent.numerator
+        root = base if exponent.denominator == 1 else self._root(base, exponent.denominator)
+        return (root if exponent > 0 else self.scalar(root)) ** exponent.numerator
 
     def _root(self, x: Term, q: int) -> Term:
         """The q-th root of a term that is not negative."""

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import combinations, islice
 
 import z3
@@ -229,10 +229,11 @@ class Query:
         return name
 
     def run(self, work: int, seconds: float | None = None) -> str:
-        """`unsat`, `sat` or `unknown`. Each run has a context of its own, so that none depends on those before it."""
+        """`unsat`, `sat` or `unknown`."""
         if (key := (self.engine.tactic, self.script)) in _unsatisfiable:
             return "unsat"
-        solver = z3.Tactic(self.engine.tactic, z3.Context()).solver()
+        # The work that a nonlinear problem takes depends on what its context has seen, so each gets a new one.
+        solver = z3.Tactic(self.engine.tactic, _linear_context() if self.engine.linear else z3.Context()).solver()
         solver.set("rlimit", work)
         if seconds is not None:
             solver.set("timeout", max(1, int(1000 * seconds)))
@@ -247,6 +248,12 @@ class Query:
             values = {declaration.name(): model[declaration] for declaration in model.decls()}
             self.model = [_approximate(values.get(self._names.get(k))) for k in range(len(self.ring.atoms))]
         return answer
+
+
+@cache
+def _linear_context() -> z3.Context:
+    """Shared, since making a context costs more than most linear problems do."""
+    return z3.Context()
 
 
 def _product_sign(negated: bool, factors: list[tuple[tuple[str, str], int]]) -> tuple[str, str]:

@@ -16,7 +16,7 @@ from attnproof.symbolic.kernel.steps import Sequent, Step
 from attnproof.symbolic.search.cloud import cloud
 from attnproof.symbolic.search.refine import arithmetic, forms, side
 from attnproof.symbolic.search.shapes import PIECEWISE, atoms, is_algebraic, primitive, roots, size
-from attnproof.symbolic.search.signs import likely_sign
+from attnproof.symbolic.search.signs import Goal, likely_sign
 from attnproof.symbolic.search.tactics import Budget, Search, Tactic, by, having, only, via, without
 from attnproof.symbolic.terms import FALSE, ONE, ZERO, Term, is_integer, substitute, variables
 
@@ -65,6 +65,16 @@ def sharpened(sequent: Sequent, search: Search) -> dict[Term, list[Term]]:
         elif f is not None and (parts := _branches(h)) and all(side(Sequent((h,), part), budget) for part in parts):
             better[h] = parts
     return better
+
+
+def cleared(sequent: Sequent, budget: Budget) -> dict[Term, list[Term]]:
+    """The first hypothesis that has a denominator of known sign, and the same without it."""
+    for h in sequent.hypotheses:
+        if h.op in (">", ">=") and h.args[0].op == "div":
+            others = tuple(other for other in sequent.hypotheses if other != h)
+            if sign := Goal(Sequent(others, h), budget).sign(h.args[0].args[1]):
+                return {h: [Term(h.op, (canonical(sign * h.args[0].args[0]), ZERO))]}
+    return {}
 
 
 def _premise(sequent: Sequent, implication: Term, search: Search) -> Step | None:
@@ -118,13 +128,13 @@ def by_sharpening(sequent: Sequent, better: dict[Term, list[Term]], search: Sear
 
 
 def needed(sequent: Sequent, budget: Budget) -> tuple[Term, ...]:
-    """The hypotheses, less those that are hard or about other variables, if the goal seems to hold without them."""
+    """The hypotheses, less those that are hard to use and that the goal seems to hold without."""
     kept = tuple(h for h in sequent.hypotheses if any(True for _ in comparisons(h)))
     for h in sorted(kept, key=size, reverse=True):
         rest = tuple(other for other in kept if other != h)
         if h.op in ("!=", "or"):
             kept = rest if side(Sequent(rest, h), budget) else kept
-        elif not (is_algebraic(h) and h.free <= sequent.goal.free) and (points := cloud(rest)).size > 50:
+        elif not is_algebraic(h) and (points := cloud(rest)).size > 50:
             true, false = points.truth(sequent.goal)
             signs = [points.sign(relation.args[0]) for relation in comparisons(sequent.goal)]
             if not false.any() and np.isfinite(signs).mean() > 0.8 and true.any():

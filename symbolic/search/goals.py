@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -19,6 +20,7 @@ from attnproof.symbolic.terms import NORMS, Term, subterms
 Tactic = Callable[[Sequent], Step | None]
 OPENABLE = ("and", "implies", "forall")
 SIDE_SECONDS = 1.0
+SIGNS_SECONDS = 0.25
 
 
 class Goals(ABC):
@@ -37,10 +39,10 @@ class Goals(ABC):
         return time.monotonic() > self._deadline
 
     @contextmanager
-    def _share(self, fraction: float) -> Iterator[None]:
+    def _share(self, fraction: float, most: float = math.inf) -> Iterator[None]:
         """Keeps an attempt that may fail from using all the time."""
         whole, now = self._deadline, time.monotonic()
-        self._deadline = now + fraction * (whole - now)
+        self._deadline = now + min(fraction * (whole - now), most)
         try:
             yield
         finally:
@@ -103,8 +105,8 @@ class Goals(ABC):
         plain = [h for h in sequent.hypotheses if not has_matrix(h)]
         # A side condition seldom needs more than the signs of its own variables.
         signs = [h for h in plain if h.depth <= 2 and h.free <= sequent.goal.free]
-        if len(plain) > len(signs) + 2:
-            with self._share(0.3):
+        if len(plain) > len(signs) + 2 and not any(map(is_application, subterms(sequent.goal))):
+            with self._share(0.3, SIGNS_SECONDS):
                 if proof := self._only(sequent, signs.__contains__):
                     return proof
         return self._only(sequent, plain.__contains__)

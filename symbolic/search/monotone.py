@@ -1,19 +1,20 @@
 """Proofs by the sign of a derivative: follow one variable from an anchor, where the goal is easier, to its value."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations, permutations
+from itertools import combinations, islice, permutations
 
 import numpy as np
 
 from attnproof.symbolic.functions import Eq, Max, Min, pi, where
 from attnproof.symbolic.kernel.calculus import derivative
+from attnproof.symbolic.kernel.normal import is_positive
 from attnproof.symbolic.kernel.smt import is_comparison
-from attnproof.symbolic.kernel.steps import Rejected, Sequent, Step
+from attnproof.symbolic.kernel.steps import Sequent, Step
 from attnproof.symbolic.search.cloud import Cloud
 from attnproof.symbolic.search.refine import side
-from attnproof.symbolic.search.shapes import TRANSCENDENTAL, atoms, log_groups, numerator, roots, size
+from attnproof.symbolic.search.shapes import TRANSCENDENTAL, atoms, is_linear, log_groups, numerator, roots, size
 from attnproof.symbolic.search.signs import Goal, guesser, hardest, likely_sign
 from attnproof.symbolic.search.tactics import Attempt, Search, Tactic, by, cases, having, only
 from attnproof.symbolic.terms import FALSE, ONE, ZERO, Term, number, substitute, variables
@@ -32,30 +33,49 @@ class Plan:
     smaller: bool  # Whether the goal at the anchor is simpler than it was.
 
 
-def plans(goal: Goal) -> list[Plan]:
-    """Ways to follow a variable that the samples do not rule out, the most promising first."""
-    found = []
+def _ties(goal: Goal, x: Term) -> int:
+    """How many hypotheses link the variable to others. Each may be lost on the way."""
+    return sum(x in h.free and len(h.free) > 1 for h in goal.sequent.hypotheses)
+
+
+def _plan(goal: Goal, f: Term, divisor: Term, x: Term, places: list[Term]) -> Plan | None:
+    """With the first anchor that the samples do not rule out, a tight one if there is one."""
+    goal.budget.seconds()
+    fits = [(a, tight) for a in places if (tight := _fits(goal.points, f, x, a)) is not None]
+    if not fits:
+        return None
+    anchor, tight = min(fits, key=lambda fit: not fit[1])
+    start = 0 if tight else hardness(goal, substitute(f, {x: anchor}))
+    cost = hardness(goal, derivative(f, x)) + start + 10 * _ties(goal, x)
+    return Plan(f, divisor, x, anchor, tight, cost, start < size(goal.core))
+
+
+def _plain_plan(goal: Goal) -> Plan | None:
+    """Moves a variable to its bound, where the sign of the derivative is plain to see."""
+    for x in sorted(variables(goal.core), key=partial(_ties, goal)) if len(goal.core.free) > 2 else ():
+        if likely_sign(goal.points, slope := derivative(goal.value, x)):
+            factor = hardest(goal.points, slope)
+            if is_positive(factor) or is_linear(factor):
+                places = distinct(goal.points, bounds(goal.sequent, x))
+                if plan := _plan(goal, goal.value, ONE, x, places):
+                    return replace(plan, smaller=True)
+    return None
+
+
+def _plans(goal: Goal) -> Iterator[Plan]:
+    """Ways to follow a variable, the most promising first."""
+    if plain := _plain_plan(goal):
+        yield plain
+    found: dict[tuple[Term, Term, int], Plan] = {}
     for x in variables(goal.core):
         shared = anchors(goal, x)
-        ties = sum(x in h.free and len(h.free) > 1 for h in goal.sequent.hypotheses)  # Each may be lost on the way.
         for f, divisor in goal.variants(x):
-            goal.budget.seconds()
-            try:
-                slope = derivative(f, x)
-            except Rejected:
-                break
+            slope = derivative(f, x)
             own = [] if likely_sign(goal.points, slope) else turning_points(goal, slope, x)
-            fits = [
-                (a, tight)
-                for a in distinct(goal.points, [*shared, *own])
-                if (tight := _fits(goal.points, f, x, a)) is not None
-            ]
-            if fits:
-                anchor, tight = min(fits, key=lambda fit: not fit[1])
-                start = 0 if tight else hardness(goal, substitute(f, {x: anchor}))
-                cost = hardness(goal, slope) + start + 10 * ties
-                found.append(Plan(f, divisor, x, anchor, tight, cost, start < size(goal.core)))
-    return sorted({(p.x, p.anchor, p.cost): p for p in reversed(found)}.values(), key=lambda plan: plan.cost)
+            if plan := _plan(goal, f, divisor, x, distinct(goal.points, [*shared, *own])):
+                found.setdefault((x, plan.anchor, plan.cost), plan)
+    others = (plan for plan in found.values() if not plain or (plan.x, plan.f) != (plain.x, plain.f))
+    yield from sorted(others, key=lambda plan: plan.cost)
 
 
 def hardness(goal: Goal, f: Term) -> int:
@@ -115,8 +135,8 @@ def _fits(points: Cloud, f: Term, x: Term, anchor: Term) -> bool | None:
     return not (start > 0).any()
 
 
-def by_derivative(goal: Goal, found: list[Plan]) -> Iterator[Attempt]:
-    for plan in found[:MAX_PLANS]:
+def by_derivative(goal: Goal) -> Iterator[Attempt]:
+    for plan in islice(_plans(goal), MAX_PLANS):
         if plan.divisor == ONE or goal.sign(plan.divisor):
             yield partial(_through, goal, plan)
 

@@ -1,5 +1,6 @@
 """Proof search for any sequent. It takes apart logic and matrices, and leaves scalar goals to `scalar.py`."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -14,6 +15,8 @@ from attnproof.symbolic.search.bounding import Bounding, has_column_softmax
 from attnproof.symbolic.search.goals import OPENABLE, Tactic, is_structured
 from attnproof.symbolic.search.instances import instances, is_trigger
 from attnproof.symbolic.terms import Term, is_integer, subterms, variables
+
+QUICK = 0.7  # Seconds.
 
 
 class Prover(Bounding):
@@ -46,9 +49,11 @@ class Prover(Bounding):
         if goal.op == "within":
             return self._integrated(sequent)
         if not has_matrix(goal):
-            with self._share(0.7):
-                if proof := self._plain(sequent):
-                    return proof
+            # Either way is quick when it is the right one, and slow to fail.
+            for tactic, most in ((self._plain, QUICK), (self._instantiated, QUICK), (self._plain, math.inf)):
+                with self._share(0.7, most):
+                    if proof := tactic(sequent):
+                        return proof
         if (step := _equal_size(sequent)) is not None:
             return self._apply(sequent, step, self._plain, self._any)
         tactics: list[Tactic] = [

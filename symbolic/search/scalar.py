@@ -131,6 +131,8 @@ def _with_series(sequent: Sequent, search: Search) -> Iterator[Step | None]:
     yield informed(sequent)
     if not budget.depth:
         return
+    if recurrent := series.is_recurrent(sequent):
+        yield from series.by_induction(sequent, search)
     known = series.lemmas(sequent, search)
     yield informed(sequent)
     condition = cases.piecewise_condition(Sequent((), sequent.goal))
@@ -141,13 +143,16 @@ def _with_series(sequent: Sequent, search: Search) -> Iterator[Step | None]:
     yield from series.by_one_term(sequent, search.deeper)
     if budget.depth > 2:
         yield from series.by_integrals(sequent, search, informed)
-        yield from series.by_induction(sequent, search)
+        yield from () if recurrent else series.by_induction(sequent, search)
 
 
 def _plain(sequent: Sequent, search: Search) -> Iterator[Step | None]:
     """In normal form, and beyond z3 with the listed facts."""
     budget, goal = search.budget, sequent.goal
     if cloud(sequent.hypotheses).refutes(goal):
+        return
+    if better := cases.cleared(sequent, budget):
+        yield cases.by_sharpening(sequent, better, search)
         return
     if goal != FALSE and (kept := cases.needed(sequent, budget)) != sequent.hypotheses:
         yield only(sequent, kept, search)
@@ -185,8 +190,7 @@ def _moves(goal: signs.Goal, line: ranges.Line | None) -> Iterator[Attempt]:
     yield from signs.by_factors(goal)
     yield from renaming.by_change(goal)
     yield from signs.by_logarithms(goal)
-    plans = monotone.plans(goal)
-    yield from monotone.by_derivative(goal, plans)
+    yield from monotone.by_derivative(goal)
     if line and (cut := next(line.cuts(), None)) is not None:
         yield partial(tactics.cases, goal.sequent, line.x >= cut)
     yield from signs.by_exponentials(goal)

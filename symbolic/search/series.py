@@ -93,9 +93,9 @@ def unfolding(sequent: Sequent, budget: Budget) -> tuple[str, Term, tuple[Term, 
             return "last" if above > 0 else "first", longer, ()
     for longer, shorter in pairs:
         (first, last, function), middle = longer.args, shorter.args[1]
-        if (first, function) == (shorter.args[0], shorter.args[2]):
-            if side(sequent.showing((first - 1 <= middle) & (middle <= last)), budget):
-                return "split", longer, (middle,)
+        alike = (first, function) == (shorter.args[0], shorter.args[2])
+        if alike and side(sequent.showing((first - 1 <= middle) & (middle <= last)), budget):
+            return "split", longer, (middle,)
     return None
 
 
@@ -210,6 +210,14 @@ def by_one_term(sequent: Sequent, search: Search) -> Iterator[Step | None]:
                 yield by_unfolding(sequent, "first" if place == first else "last", series, (), search)
             elif side(sequent.showing((first <= place) & (place <= last)), search.budget):
                 yield by_unfolding(sequent, "split", series, (place,), search)
+
+
+def is_recurrent(sequent: Sequent) -> bool:
+    """Whether a hypothesis about all values ties together two values of a function that the goal has."""
+    names = {application.value for application in _applications(sequent.goal) if application.op == "apply"}
+    general = (h for h in sequent.hypotheses if h.op == "forall" and not any(map(is_series, subterms(h))))
+    uses = ([part.value for part in subterms(h) if part.op == "apply"] for h in general)
+    return any(used.count(name) > 1 for used in uses for name in names)
 
 
 def by_induction(sequent: Sequent, search: Search) -> Iterator[Step | None]:
