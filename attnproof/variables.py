@@ -115,7 +115,7 @@ class Variables:
             return read_expression(value, self._scalar_variables())
         if is_sympy(value):
             return self._known(self._from_sympy(value))
-        if isinstance(value, list) or getattr(value, "ndim", 0):  # Rows, or an array.
+        if isinstance(value, list) or getattr(value, "ndim", 0) > 0:  # Rows, or an array.
             rows = value if isinstance(value, list) else value.tolist()
             if not all(isinstance(row, list | tuple) for row in rows):
                 raise InputError("a matrix is written as a list of rows, as in [[1, 0], [0, 1]]")

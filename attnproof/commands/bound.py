@@ -44,9 +44,8 @@ def _show(result: dict[str, Any]) -> None:
     shared.print_table(result["layers"], ["layer", "does", "units", "heads", "range", "beta", "eta", "gain", "budget"])
     print(f"\nheads   {result['heads']:,}")
     print(f"bound   {shared.at_most(result['bound'])}, for every program and input of the class, in exact arithmetic")
-    print(
-        f"flows   alpha = {flow['alpha']:.2g} and beta = {flow['beta']}, which carry rows to {shared.at_most(flow['error'])}"
-    )
+    carried = shared.at_most(flow["error"])
+    print(f"flows   alpha = {flow['alpha']:.2g} and beta = {flow['beta']}, which carry rows to {carried}")
     wall = ", which is past its wall" if result["engine"] == "mpmath" else ""
     print(f"engine  {result['engine']}; float64 may add about {result['float64_rounding']:.2g}{wall}")
     if paper:

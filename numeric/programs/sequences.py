@@ -4,6 +4,7 @@ The network is 0 on the borders of its cells, so no uniform bound holds. Inside 
 times a gate between 0 and 1, and the gate is 1 on the core.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -75,7 +76,7 @@ def compile_sequence(
     delta = Fraction(2) ** (int(np.frexp(float(margin))[1]) - 1)
     function = _Function(f, d, n, size)
     centres = [scalars(cell_centre(k, number(size), g)).value for k in range(g)]
-    cells = [[(v - size / g, v + size / g) for v in centre] for centre in product(centres, repeat=d * n)]
+    cells: list[Box] = [[(v - size / g, v + size / g) for v in centre] for centre in product(centres, repeat=d * n)]
     values = np.array([function.at_centre(cell) for cell in cells])
     first, second = (
         (evaluate(W, {}), evaluate(b, {}).ravel())
@@ -95,7 +96,7 @@ def _integrate(function: "_Function", cells: list[Box], values: Array, delta: Fr
     """Bounds d_p, and the error on the cores."""
     N = len(cells[0])
     cuts = max(int((BOXES / len(cells)) ** (1 / N)), 1)
-    volume = ball(np.prod([hi - lo for lo, hi in cells[0]]))
+    volume = ball(math.prod((hi - lo for lo, hi in cells[0]), start=Fraction(1)))
     total, worst = arb(0), 0.0
     for cell, value in zip(cells, values, strict=True):
         sizes = np.zeros(N)

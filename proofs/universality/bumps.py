@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from itertools import combinations, permutations, product
+from typing import Any
 
 from attnproof import (
     Eq,
@@ -10,6 +11,7 @@ from attnproof import (
     Product,
     Proof,
     Sum,
+    Term,
     exp,
     for_all,
     implies,
@@ -43,7 +45,7 @@ along = literal([[1], [2]]) / sqrt(5)
 token_sets = [literal(list(zip(*pair, strict=True))) for pair in combinations(product([1, 2], repeat=2), 2)]
 
 
-def codes(tokens, d_1):
+def codes(tokens: Term, d_1: Term) -> Term:
     return tokens + lookup.context_head(along, d_1, n=2, tokens=4, b=1, g=1)(tokens)
 
 
@@ -134,7 +136,7 @@ block_count = proof.claim(
 )
 
 
-def counted():
+def counted() -> dict[str, Term]:
     cases = {}
     for sizes in [(1, 1, 2), (2, 1, 3), (3, 1, 4), (1, 2, 2), (2, 2, 3)]:
         grid = product(range(2 * sizes[0]), repeat=sizes[1])
@@ -165,10 +167,10 @@ proof.argue(
 )
 
 
-def looked_up():
+def looked_up() -> dict[str, Term]:
     """The output in each cell, against f at the cell's upper corner."""
 
-    def swapped(X):
+    def swapped(X: Any) -> Any:
         return X[:, ::-1] + [0, 2]
 
     network = LookupTransformer(swapped, d=1, n=2, b=1, g=1)

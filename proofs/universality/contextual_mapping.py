@@ -1,6 +1,6 @@
 """Remark D.1, attention: one head gives each token of each token set a code of its own."""
 
-from attnproof import Eq, Min, Proof, Sum, floor, for_all, implies, sqrt, stack, unit
+from attnproof import Eq, Min, Proof, Sum, Term, floor, for_all, implies, sqrt, stack, unit
 from attnproof.constructions.programs import lookup
 
 proof = Proof("The contextual mapping")
@@ -12,7 +12,7 @@ b = proof.let("b", m / g)
 X = proof.family("X", d, n)
 
 
-def square(column):
+def square(column: Term) -> Term:
     """Of the Euclidean norm."""
     return (column.T @ column)[0, 0]
 
@@ -108,7 +108,7 @@ separation = proof.claim(
 C, D = proof.matrix("C", s, rho), proof.matrix("D", d, rho)
 
 
-def has_printed_size(d_k, c_k, rank):
+def has_printed_size(d_k: Term, c_k: Term, rank: Term | int) -> Term:
     return (square(c_k) > 0) & Eq(square(d_k) * (4 * rank**2 * high * square(c_k)) ** 2, eps**2)
 
 

@@ -36,9 +36,8 @@ B_X, B_W, B_Z, L, R, alpha, beta_0 = proof.positive("B_X B_W B_Z L R alpha beta_
 eps_0, eps_1, eps_hat, eta_1, eta_2, eta_flow = proof.positive("epsilon_0 epsilon_1 epsilon_hat eta_1 eta_2 eta_flow")
 beta, beta_2, beta_4 = proof.reals("beta beta_2 beta_4")
 X, Z = proof.matrix("X", d, n, bound=B_X), proof.matrix("Z", d_Z, n, bound=B_Z)
-W_1, b_1, W_2, b_2 = (
-    proof.matrix(*given, bound=B_W) for given in (("W_1", r, d), ("b_1", r, 1), ("W_2", d, r), ("b_2", d, 1))
-)
+W_1, b_1 = proof.matrix("W_1", r, d, bound=B_W), proof.matrix("b_1", r, 1, bound=B_W)
+W_2, b_2 = proof.matrix("W_2", d, r, bound=B_W), proof.matrix("b_2", d, 1, bound=B_W)
 I, spread = eye(n), ones(1, n)
 
 

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from attnproof import Eq, Ne, Proof, Sum, for_all, implies, term, where
+from attnproof import Eq, Ne, Proof, Sum, Term, for_all, implies, term, where
 from attnproof.constructions.programs import NetworkInterpreter, compile_sequence
 from attnproof.constructions.programs import grid_network as grid
 
@@ -14,12 +14,12 @@ y, w = proof.reals("y w")
 x, v, phi = map(proof.function, ("x", "v", "phi"))
 
 
-def distance(y, w):
+def distance(y: Term, w: Term) -> Term:
     """From a cell's centre in one coordinate, in half-widths of the cell."""
     return g * abs(y - w) / B
 
 
-def is_plateau(height, t):
+def is_plateau(height: Term, t: Term) -> Term:
     return (height <= 1) & implies(t <= 1 - delta, Eq(height, 1)) & implies(t >= 1, Eq(height, 0))
 
 
@@ -80,11 +80,11 @@ proof.cite(
     "The four attention layers that Theorem 3.2 encodes come from the network of Remark D.2, by a conversion that the "
     "paper does not print.",
     source="Universal Approximation with Softmax Attention, Theorem G.1",
-    uses=[remark],
+    uses=[remark, "theorem-C.2"],
 )
 
 
-def converted():
+def converted() -> Term:
     """A function that does not commute with swaps of tokens, at the centres of the cells."""
     compiled = compile_sequence([["x1", "x1*x2"]], d=1, n=2, B=1, grid=2, margin=0.25)
     centres = [[[a, b]] for a in (-0.5, 0.5) for b in (-0.5, 0.5)]

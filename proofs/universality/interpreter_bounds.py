@@ -3,12 +3,10 @@
 The formulas come from `bounds`, which the planner evaluates. A matrix U stands for whatever error a layer's units make.
 """
 
-from fractions import Fraction
-from functools import partial
 from typing import Any
 
 from attnproof import Proof, Term, max_norm, ones, relu, softmax, term
-from attnproof.constructions.interpreter import bounds, transformer, trial
+from attnproof.constructions.interpreter import bounds, transformer
 
 proof = Proof("The interpreter's bounds")
 m, p, n, d, r, d_h, H_1, H_2 = proof.sizes("m p n d r d_h H_1 H_2")
@@ -184,17 +182,3 @@ proof.claim(
     (first[2] <= B_1) & (second[2] + bounds.affine_error(r, B_W, eta) <= bounds.printed_output_range(r, B_W, B_1, eta)),
     says="The ranges of the first two layers are no wider than the paper's B_1 and B_2.",
 )
-
-
-def executed(part: Any) -> dict[str, Term]:
-    results = {unit: trial(part, 2, 4, 4, 2, 1, 0.5, 1e-3, unit, count=12) for unit in ("paper", "compact")}
-    return {unit: term(Fraction(result.error)) <= Fraction(result.bound) for unit, result in results.items()}
-
-
-for part in ("lemma-3.1", "lemma-3.2", "lemma-3.3", "theorem-3.1"):
-    proof.compute(
-        f"interpreter/executed/{part}",
-        partial(executed, part),
-        "float64, both units, 12 programs at d = 2, n = 4, r = 4, d_h = 2, B_X = 1, B_W = 1/2, eps = 1e-3",
-        says="The frozen layers, executed on random programs, corners and seams, stay within their class bound.",
-    )

@@ -1,6 +1,8 @@
 """Remark D.1, first network: ReLU staircases that send each entry to a grid."""
 
-from attnproof import Eq, Max, Min, Proof, Sum, floor, implies, shape, table, where
+from collections.abc import Callable
+
+from attnproof import Eq, Max, Min, Proof, Sum, Term, floor, implies, shape, table, where
 from attnproof.constructions import feed_forward
 from attnproof.constructions.programs import lookup
 
@@ -13,7 +15,7 @@ b = proof.let("b", m / g)  # The grid needs a whole number b g.
 X = proof.matrix("X", d, n)
 
 
-def entrywise(function):
+def entrywise(function: Callable[[Term], Term]) -> Term:
     return table(d, n, lambda i, j: function(X[i, j]))
 
 
@@ -103,7 +105,7 @@ proof.claim(
 )
 
 
-def printed_entry(z):
+def printed_entry(z: Term) -> Term:
     f_2 = lookup.penalty_ramps(z, b, delta, sign=1)
     return lookup.staircase(z, m, g, delta) + lookup.edge_ramps(z, b, delta) + b + d * n * f_2
 

@@ -1,5 +1,7 @@
 """Theorem 3.1: three two-layer modules in a row emulate FF_2, attention and FF_1, and so approximate any function."""
 
+from typing import Any
+
 from _stages import Stages
 
 from attnproof import Eq, Proof, Region, Sum, Term, ceiling, eye, hstack, literal, max_norm, shape, stack, vstack, zeros
@@ -57,7 +59,7 @@ X, E_p = proof.matrix("X", d, n), proof.matrix("E_p", d, n)
 sizes = {"W1": (r, d), "b1": (r, 1), "W2": (d, r), "b2": (d, 1), "WK": (d_k, d), "WQ": (d_k, d), "WV": (d, d)}
 sizes |= {"W3": (r, d), "b3": (r, 1), "W4": (d, r), "b4": (d, 1)}
 weights = {name: proof.matrix(name, *size) for name, size in sizes.items()}
-plain = {weight: [[1 if name in ("W1", "W2", "W3", "W4") else 0]] for name, weight in weights.items()}
+plain: dict[Any, Any] = {weight: [[1 if name in ("W1", "W2", "W3", "W4") else 0]] for name, weight in weights.items()}
 same = proof.equal(
     "theorem-3.1/positional-encoding/step",
     transformer(X + E_p, weights),
@@ -81,10 +83,8 @@ proof.argue(
 above, below, layout = proof.matrix("W", m_1, n), proof.matrix("W_FF2", m_2, n), Rows(X=d, W=m_1, I=n, W_2=m_2)
 adding = vstack(layout.read("X") + layout.read("I", E_p), *map(layout.read, ("W", "I", "W_2")))
 height = d + m_1 + n + m_2
-head = Head(
-    *(proof.matrix(*given) for given in (("K", d_k, height), ("Q", d_k, height), ("V", d_v, height), ("O", m_0, d_v))),
-    beta,
-)
+keys, queries = proof.matrix("K", d_k, height), proof.matrix("Q", d_k, height)
+head = Head(keys, queries, proof.matrix("V", d_v, height), proof.matrix("O", m_0, d_v), beta)
 encoded = proof.equal(
     "theorem-3.1/positional-encoding/repaired",
     head.after(adding)(vstack(X, above, eye(n), below)),
@@ -95,7 +95,8 @@ encoded = proof.equal(
 )
 
 # One token.
-token, slope, offset, x = proof.matrix("x_1", d, 1), *proof.reals("a c z")
+token = proof.matrix("x_1", d, 1)
+slope, offset, x = proof.reals("a c z")
 K, Q, V, O = (
     proof.family(*given)(h) for given in (("K_h", d_k, d), ("Q_h", d_k, d), ("V_h", d_v, d), ("O_h", m_0, d_v))
 )
@@ -106,9 +107,15 @@ is_linear = proof.equal(
     says="On one token every attention layer is linear. So any stack is affine in X, once the rest of the prompt "
     "is fixed.",
 )
+
+
+def miss(point: Term) -> Term:
+    return abs(abs(point) - slope * point - offset)
+
+
 far = proof.claim(
     "theorem-3.1/single-token/counterexample",
-    sum(abs(abs(point) - slope * point - offset) for point in (x, -x, x + "3/4", -x - "3/4")) >= "3/2",
+    miss(x) + miss(-x) + miss(x + "3/4") + miss(-x - "3/4") >= "3/2",
     given=[x >= 0, x <= "1/4"],
     says="An affine function misses |x| by at least 3/2 in all at these four points, which sweep disjoint parts of "
     "[-1, 1]. So its d_1 error is at least 3/8.",

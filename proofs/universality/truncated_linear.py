@@ -44,8 +44,9 @@ length = proof.claim(
     uses=[cited],
 )
 
-weights = (("W_K", d_k, m), ("W_Q", d_k, m), ("W_V", d_v, m), ("W_O", l, d_v))
-head, A = Head(*(proof.matrix(*given) for given in weights), beta), proof.matrix("A", m, d)
+W_K, W_Q = proof.matrix("W_K", d_k, m), proof.matrix("W_Q", d_k, m)
+W_V, W_O = proof.matrix("W_V", d_v, m), proof.matrix("W_O", l, d_v)
+head, A = Head(W_K, W_Q, W_V, W_O, beta), proof.matrix("A", m, d)
 absorbs = proof.equal(
     "lemma-D.5",
     head(A @ X),

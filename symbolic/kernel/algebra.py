@@ -288,7 +288,8 @@ def _basis(arguments: frozenset[Term]) -> dict[Term, dict[Term, int]]:
     scales, shares = [1] * rank, {}
     for k, column in enumerate(columns):
         finer = [math.lcm(scale, row[k].denominator) for scale, row in zip(scales, table, strict=True)]
-        if all(max(abs(row[k]), 1) * scale <= MAX_MULTIPLE for scale, row in zip(finer, table, strict=True)):
+        multiples = [abs(row[k]) * scale for scale, row in zip(finer, table, strict=True)]
+        if all(multiple <= MAX_MULTIPLE for multiple in (*finer, *multiples)):
             scales, shares[column] = finer, [row[k] for row in table]
     units = [canonical(pivot / scale) for pivot, scale in zip(pivots, scales, strict=True)]
     return {

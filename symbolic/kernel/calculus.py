@@ -128,7 +128,7 @@ def boxes(sequent: Sequent, bounds: tuple[Term, ...]) -> Iterator[bool | None]:
         box, depth = pending.pop()
         with ctx.workprec(PRECISION):
             box = {x: _whole(ends) if x.op == "integer" else ends for x, ends in box.items()}
-            settled = _settled(sequent, box) or None
+            settled: bool | None = _settled(sequent, box) or None
             wide = [x for x in box if box[x].low < box[x].high]
             if not settled and (not wide or depth > 60 * len(wide)):
                 settled = False

@@ -29,6 +29,9 @@ def _is_sum(form: Form) -> bool:
     return [[isinstance(atom, Term) and atom.op for atom in word] for word in form.words] == [["sum"]]
 
 
+_Summand = tuple[Form, tuple[Term, ...] | None, Form, Form]
+
+
 class Lowering:
     """Every result equals its input wherever the hypotheses and `context.needs` hold."""
 
@@ -233,11 +236,10 @@ class Lowering:
             total = words.sum(total, words.product(before, placed, after))
         return total
 
-    def _summands(
-        self, body: Form, k: Term, first: Term, last: Term, stacking: bool
-    ) -> list[tuple[Form, tuple[Term, ...] | None, Form, Form]]:
+    def _summands(self, body: Form, k: Term, first: Term, last: Term, stacking: bool) -> list[_Summand]:
         """For each word: the factors before the sum, where a stack goes if the sum is one, the sum, and the rest."""
-        words, parts = self.words, []
+        words = self.words
+        parts: list[_Summand] = []
         for word, c in body.words.items():
             moving = [place for place, atom in enumerate(word) if k in words.term(words.word(atom)).free]
             if not moving:

@@ -89,7 +89,7 @@ def _entries(sequent: Sequent) -> list[Term]:
     plain = [h for h in sequent.hypotheses if h.op != "forall"]
     bounded = [part.args[0] for part in subterms(*plain) if part.op == "max_norm"]
     bounded += [h.args[0] - h.args[1] for h in plain if h.op == "==" and h.args[0].kind == "matrix"]
-    return [matrix[place] for matrix in bounded for place in places]
+    return [matrix[i, j] for matrix in bounded for i, j in places]
 
 
 def _parts(sequent: Sequent, lowering: Lowering) -> Iterator[list[tuple[Term, Step | None]]]:

@@ -204,20 +204,13 @@ def by_alternatives(sequent: Sequent, search: Search) -> Step | None:
     """Cases on the first hypothesis that leaves a choice."""
     for h in sequent.hypotheses:
         if h.op == "!=":
-            return by(
-                sequent,
-                Step("cases", (h.args[0] > 0,)),
-                lambda s, h=h: without(s, [h], search),
-                lambda s, h=h: _trade(s, h, h.args[0] < 0, search),
-            )  # type: ignore[misc]
-        if h.op in ("or", "implies") and h.args:
+            yes, no = h.args[0] > 0, h.args[0] < 0
+        elif h.op in ("or", "implies") and h.args:
             yes, no = (h.args[0], any_of(*h.args[1:])) if h.op == "or" else (h.args[1], ~h.args[0])
-            return by(
-                sequent,
-                Step("cases", (yes,)),
-                lambda s, h=h: without(s, [h], search),
-                partial(_trade, old=h, new=no, search=search),
-            )  # type: ignore[misc]
+        else:
+            continue
+        first, second = partial(without, dropped=[h], then=search), partial(_trade, old=h, new=no, search=search)
+        return by(sequent, Step("cases", (yes,)), first, second)
     return None
 
 

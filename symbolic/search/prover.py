@@ -50,9 +50,9 @@ class Prover(Bounding):
             return self._integrated(sequent)
         if not has_matrix(goal):
             # Either way is quick when it is the right one, and slow to fail.
-            for tactic, most in ((self._plain, QUICK), (self._instantiated, QUICK), (self._plain, math.inf)):
+            for way, most in ((self._plain, QUICK), (self._instantiated, QUICK), (self._plain, math.inf)):
                 with self._share(0.7, most):
-                    if proof := tactic(sequent):
+                    if proof := way(sequent):
                         return proof
         if (step := _equal_size(sequent)) is not None:
             return self._apply(sequent, step, self._plain, self._any)

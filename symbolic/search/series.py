@@ -154,8 +154,8 @@ def lemmas(sequent: Sequent, search: Search) -> dict[Term, Step]:
     found, multiples = series_in(*sequent.terms), []
     for a, b in permutations(found, 2):
         if a.op == b.op == "sum" and a.args[:2] == b.args[:2] and (ratio := _ratio(a, b)) is not None:
-            k = formulas.index_for(a, b)
-            multiples.append(None if ratio.op == "div" else Eq(a, Sum(ratio * call(b.args[2], k), (k, *a.args[:2]))))
+            k, (first, last) = formulas.index_for(a, b), a.args[:2]
+            multiples.append(None if ratio.op == "div" else Eq(a, Sum(ratio * call(b.args[2], k), (k, first, last))))
     values = map(formulas.exact_value, found) if search.budget.depth > 2 else ()
     return (
         signs(sequent, found, search.at(1))
@@ -171,14 +171,14 @@ def by_terms(sequent: Sequent, search: Search, then: Tactic) -> Iterator[Step | 
         return
     k, f = formulas.index_for(*sequent.terms), numerator(goal.args[0])
     wanted = []
-    for limits in dict.fromkeys(series.args[:2] for series in found if series.op == "sum"):
-        sums = [series for series in found if series.op == "sum" and series.args[:2] == limits]
+    for first, last in dict.fromkeys(series.args[:2] for series in found if series.op == "sum"):
+        sums = [series for series in found if series.op == "sum" and series.args[:2] == (first, last)]
         for g in _linear_forms(f, sums):
             scales = {series: powers_of(g, series).get(1, ZERO) for series in sums}
             body = total(scale * call(series.args[2], k) for series, scale in scales.items())
             rest = canonical(g - total(scale * series for series, scale in scales.items()))
-            wanted.append(Term(goal.op, (Sum(body + rest / (limits[1] - limits[0] + 1), (k, *limits)), ZERO)))
-            wanted.append(Term(goal.op if rest == ZERO else ">=", (Sum(body, (k, *limits)), ZERO)))
+            wanted.append(Term(goal.op, (Sum(body + rest / (last - first + 1), (k, first, last)), ZERO)))
+            wanted.append(Term(goal.op if rest == ZERO else ">=", (Sum(body, (k, first, last)), ZERO)))
     products = [series for series in found if series.op == "product"]
     wanted += [
         Eq(a, b) if goal.op == "==" else a >= b for a, b in permutations(products, 2) if a.args[:2] == b.args[:2]
