@@ -289,7 +289,7 @@ def _basis(arguments: frozenset[Term]) -> dict[Term, dict[Term, int]]:
     for k, column in enumerate(columns):
         finer = [math.lcm(scale, row[k].denominator) for scale, row in zip(scales, table, strict=True)]
         multiples = [abs(row[k]) * scale for scale, row in zip(finer, table, strict=True)]
-        if all(multiple <= MAX_MULTIPLE for multiple in (*finer, *multiples)):
+        if max(finer, default=1) <= MAX_MULTIPLE and all(multiple <= MAX_MULTIPLE for multiple in multiples):
             scales, shares[column] = finer, [row[k] for row in table]
     units = [canonical(pivot / scale) for pivot, scale in zip(pivots, scales, strict=True)]
     return {
