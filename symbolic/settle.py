@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from attnproof.symbolic import wording
 from attnproof.symbolic.errors import InputError
@@ -20,8 +21,9 @@ from attnproof.symbolic.text import brief
 
 # Proving and refuting take turns. Each round allows one attempt this share of the time that is left, up to a limit in
 # seconds, so that an easy verdict of either kind comes at once.
-ROUNDS = ((0.1, 0.4), (0.25, 3.0), (0.7, float("inf")), (1.0, float("inf")))
+ROUNDS = ((0.15, 1.5), (0.3, 6.0), (0.7, float("inf")), (1.0, float("inf")))
 LONG_ROUNDS = ((0.3, 8.0), (0.3, 10.0), *ROUNDS[2:])
+EARLY_HUNT = 0.25  # Of a turn in the first two rounds: a counterexample that the glance missed is the rarer case.
 GLANCE = 0.015  # Seconds for a counterexample, before any proof is tried.
 HINTED_GLANCE = 0.3  # The same where the author gives values, which may as well be meant for an example.
 
@@ -155,7 +157,7 @@ class _Attempt:
         return self._counterexample(lambda wanted: find(wanted, until, self.hints.example))
 
     def refute(self) -> Outcome | None:
-        return self._counterexample(self._find)
+        return self._counterexample(partial(self._find, part=EARLY_HUNT if 0 <= self.round < 2 else 1))
 
     def _counterexample(self, search: Callable[[Sequence[Term]], Found | None]) -> Outcome | None:
         failure = negation(self.statement.goal, *self.statement.terms)

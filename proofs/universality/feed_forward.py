@@ -305,4 +305,5 @@ proof.claim(
         "theorem-C.4/sequence-length/repaired",
     ],
     steps=[max_norm(layer(flown) - output) <= eps_1, max_norm(Z_twice - Z) <= eps_1],
+    trying={n: 4, B_X: 1, B_W: 1, B_Z: 1, L: 1, R: 1, eps_0: 1, eps_1: 1000, eps_hat: 1, beta_2: 3, beta_4: 3},
 )

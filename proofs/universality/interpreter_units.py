@@ -67,6 +67,12 @@ leakage = proof.claim(
 )
 p, q, Z_1, Z_2 = proof.positive("p q Z_1 Z_2")
 u, v = proof.reals("u v")
+averaged = proof.claim(
+    "interpreter/grid/averaged",
+    abs((u * p + v * q) / (p + q)) <= B * r,
+    says="A weighted mean of two errors is within their common bound.",
+    given=[abs(u) <= B * r, abs(v) <= B * r],
+)
 in_heads = u * p / Z_1 + v * q / Z_2
 totals = [r < 1, abs(u) <= B, abs(v) <= B, *((p + q <= Z) & ((1 - r) * Z <= p + q) for Z in (Z_1, Z_2))]
 seam = proof.claim(
@@ -74,7 +80,7 @@ seam = proof.claim(
     abs(in_heads - (u * p + v * q) / (p + q)) <= B * r,
     says="The pair, in one head or in two whose totals are Z_1 and Z_2, give nearly their own weighted mean.",
     given=totals,
-    steps=[abs(u * ((p + q) / Z_1 - 1)) <= B * r, abs(v * ((p + q) / Z_2 - 1)) <= B * r],
+    uses=[averaged.at({u: u * ((p + q) / Z_1 - 1), v: v * ((p + q) / Z_2 - 1)})],
 )
 left, right = weight(c), weight(c + delta)
 mean = (c * left + (c + delta) * right) / (left + right)

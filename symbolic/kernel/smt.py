@@ -188,6 +188,8 @@ class Query:
         """When the polynomial is zero; and, if it is not, when it is negative."""
         if polynomial.is_constant():
             return str(polynomial.is_zero()).lower(), str(sum(polynomial.coeffs()) < 0).lower()
+        if polynomial.total_degree() == 1:
+            return self._compare(polynomial)
         if (key := polynomial.str()) not in self._signs:
             scale, factors = polynomial.factor()
             sign = _product_sign(scale < 0, [(self._compare(factor), k) for factor, k in factors])

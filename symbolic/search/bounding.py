@@ -29,7 +29,7 @@ class Bounding(Goals, ABC):
                     return proof
         try:
             estimator = Estimator(sequent)
-            choices, parts = estimator.choices(), list(_parts(sequent, estimator.lowering))
+            parts = list(_parts(sequent, estimator.lowering))
         except Rejected:
             return None
         if all(atom in estimator.known for atom in estimator.wanted):
@@ -40,6 +40,10 @@ class Bounding(Goals, ABC):
             with self._share(0.5 if parts else 1):
                 if proof := self._lowered(sequent, _entries(sequent), "ratios"):
                     return proof
+        try:
+            choices = estimator.choices()
+        except Rejected:
+            return None
         for left, choice in enumerate(choices):
             bounds = Step("have", tuple(estimate.statement for estimate in choice))
             with self._share(0.8 if left == len(choices) - 1 else 0.6):

@@ -23,6 +23,7 @@ Estimate: TypeAlias = tuple[Array, Array]  # Values, and bounds on their roundin
 SIZE = 500
 ROUNDS = 8
 _ROUNDING = 1e-15
+_ARITHMETIC = ("add", "mul", "div", "pow", "max", "min")
 _UNKNOWNS = ("real", "integer", *NORMS)
 _FUNCTIONS: dict[str, Callable[[Array], Array]] = {
     **{
@@ -42,6 +43,7 @@ class Cloud:
         self.size = size
         self.columns = dict(columns)
         self._known = dict(columns)
+        self._truths: dict[Term, tuple[Mask, Mask]] = {}
 
     def moved(self, x: Term, values: Estimate) -> Cloud:
         return Cloud(self.size, self.columns | {x: values})
@@ -71,6 +73,11 @@ class Cloud:
 
     def truth(self, node: Term) -> tuple[Mask, Mask]:
         """Where the proposition is true, and where it is false."""
+        if node not in self._truths:
+            self._truths[node] = self._judge(node)
+        return self._truths[node]
+
+    def _judge(self, node: Term) -> tuple[Mask, Mask]:
         nowhere = np.zeros(self.size, dtype=bool)
         if is_comparison(node):
             gap = Term("add", (node.args[0], -node.args[1]))
@@ -104,7 +111,7 @@ class Cloud:
             true, false = self.truth(node.args[0])
             (a, da), (b, db) = map(self.estimate, node.args[1:])
             return np.where(true, a, np.where(false, b, np.nan)), np.where(true, da, db)
-        if op not in _FUNCTIONS and op not in ("add", "mul", "div", "pow", "max", "min"):
+        if op not in _FUNCTIONS and op not in _ARITHMETIC:
             return zeros + np.nan, zeros
         parts = [self.estimate(arg) for arg in node.args]
         if op not in _FUNCTIONS:
@@ -152,6 +159,8 @@ def approximately(constant: Term) -> float:
 @lru_cache(maxsize=256)
 def cloud(hypotheses: tuple[Term, ...]) -> Cloud:
     """Points at which all the hypotheses are true. There may be none."""
+    if any(map(_is_unreadable, hypotheses)):
+        return Cloud(0, {})
     random = np.random.default_rng(0)
     ranges = _ranges(hypotheses)
     zeros = np.zeros(SIZE)
@@ -166,6 +175,16 @@ def cloud(hypotheses: tuple[Term, ...]) -> Cloud:
                 points = _repair(points, hypothesis, random)
     kept = points.truth(Term("and", hypotheses))[0]
     return Cloud(int(kept.sum()), {x: (value[kept], error[kept]) for x, (value, error) in points.columns.items()})
+
+
+@lru_cache(maxsize=1 << 12)
+def _is_unreadable(node: Term) -> bool:
+    """Whether no sample can give it a value, or show it to be true."""
+    if node.op in ("forall", "apply", "entry", "sum", "product"):
+        return True
+    return (node.op in _FUNCTIONS or node.op in _ARITHMETIC or is_comparison(node)) and any(
+        map(_is_unreadable, node.args)
+    )
 
 
 def _is_identity(points: Cloud, h: Term) -> bool:
@@ -187,6 +206,7 @@ def _ranges(hypotheses: tuple[Term, ...]) -> dict[Term, tuple[float, float]]:
     return ranges
 
 
+@lru_cache(maxsize=1 << 10)
 def _draw(x: Term, size: int, low: float, high: float) -> Array:
     """Mostly moderate values, with some that are tiny, large, or close to an end."""
     random = np.random.default_rng(zlib.crc32(str(x).encode(errors="replace")))

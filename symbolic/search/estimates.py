@@ -189,12 +189,12 @@ class Estimator:
         whole = self.lowering.norm("max_norm", form)
         pieces = [p for p in self.pieces if (p.rows, p.columns) == shape]
         pieces = [p for p in pieces if self.lowering.norm("max_norm", p) != whole][:12]
-        vectors = [_vector(piece) for piece in pieces]
+        vectors, start = [_vector(piece) for piece in pieces], _vector(form)
         best: tuple[int, Form | None] = (len(form.words), None)
         for count in range(1, 4 + (len(pieces) <= 8)):
             for chosen in combinations(range(len(pieces)), count):
                 for signs in product((1, -1), repeat=count):
-                    rest = _vector(form)
+                    rest = start.copy()
                     for k, sign in zip(chosen, signs, strict=True):
                         for word, value in vectors[k].items():
                             rest[word] = rest.get(word, 0.0) - sign * value

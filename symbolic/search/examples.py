@@ -203,7 +203,7 @@ def _functions(needed: list[Term], attempt: int, dice: random.Random) -> dict[st
         xs = [real(f"x_{k}" if k else "x") for k in range(len(given))]
         place = [integer("i"), integer("j")] if part.op == "matrix" else []
         mixed = sum((dice.choice((-1, 1, 2)) * x for x in (*place, *xs)), number(dice.choice((-1, 0, 1, 2))))
-        simple = [ZERO, where(Eq(*place), 1, 0) if place else ONE, *xs[:1], mixed, mixed * mixed]
+        simple = [ZERO, where(Eq(*place), 1, 0) if place else ONE, *xs[:1], mixed, mixed * mixed + 1]
         body = simple[attempt] if attempt < FIRST_RANDOM else dice.choice(simple)
         chosen[part.value] = Term("lambda", (*place, *xs, body))
     return chosen

@@ -14,6 +14,7 @@ from attnproof.symbolic.matrices import max_norm, shape
 from attnproof.symbolic.search.bounding import Bounding, has_column_softmax
 from attnproof.symbolic.search.goals import OPENABLE, Tactic, is_structured
 from attnproof.symbolic.search.instances import instances, is_trigger
+from attnproof.symbolic.search.series import series_in
 from attnproof.symbolic.terms import Term, is_integer, subterms, variables
 
 QUICK = 0.7  # Seconds.
@@ -50,7 +51,8 @@ class Prover(Bounding):
             return self._integrated(sequent)
         if not has_matrix(goal):
             # Either way is quick when it is the right one, and slow to fail.
-            for way, most in ((self._plain, QUICK), (self._instantiated, QUICK), (self._plain, math.inf)):
+            ways = [(self._plain, QUICK), (self._instantiated, QUICK), (self._plain, math.inf)]
+            for way, most in ways[2 if series_in(goal) and not _implications(sequent) else 0 :]:
                 with self._share(0.7, most):
                     if proof := way(sequent):
                         return proof
@@ -115,8 +117,12 @@ class Prover(Bounding):
         def split(rest: Sequent) -> Step | None:
             return self._apply(rest, Step("split"), self._compared)
 
-        steps = [Step("discharge", (h,)) for h in sequent.hypotheses if h.op == "implies"]
+        steps = [Step("discharge", (h,)) for h in _implications(sequent)]
         return self._chain(sequent, steps, split if any(h.op == "and" for h in sequent.hypotheses) else self._compared)
+
+
+def _implications(sequent: Sequent) -> list[Term]:
+    return [h for h in sequent.hypotheses if h.op == "implies"]
 
 
 def _equal_size(sequent: Sequent) -> Step | None:

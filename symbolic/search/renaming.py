@@ -11,7 +11,7 @@ from attnproof.symbolic.kernel.scalar import replaced
 from attnproof.symbolic.kernel.smt import is_comparison
 from attnproof.symbolic.kernel.steps import Sequent, Step
 from attnproof.symbolic.search.cloud import cloud
-from attnproof.symbolic.search.refine import refine, side
+from attnproof.symbolic.search.refine import arithmetic, refine, side
 from attnproof.symbolic.search.shapes import (
     PIECEWISE,
     SMOOTH,
@@ -48,8 +48,13 @@ def _change(
     def forget(case: Sequent) -> Step | None:
         return without(case, [replaced(Eq(name, value), old, new)], then)
 
+    def equal(case: Sequent) -> Step | None:
+        if new == name:
+            return only(case, [Eq(name, value)], lambda s: arithmetic(s, search.budget, "signs")) or quick(case)
+        return quick(case)
+
     def swap(case: Sequent) -> Step | None:
-        return by(case, Step("replace", (old, new)), lambda s: quick(s) or _undo(s, name, value, search), forget)
+        return by(case, Step("replace", (old, new)), lambda s: equal(s) or _undo(s, name, value, search), forget)
 
     return by(sequent, Step("let", (name, value)), lambda s: having(s, kept, quick, swap))
 

@@ -127,12 +127,15 @@ def _with_series(sequent: Sequent, search: Search) -> Iterator[Step | None]:
         proof = flat(case.given(*known))
         return proof and Step("have", tuple(known), (*known.values(), proof))
 
+    yield series.instantiated(sequent, budget, lambda s: normalised(s, budget, partial(linearly, budget=budget)))
+    if recurrent := series.is_recurrent(sequent):
+        if not budget.depth and series.counters(sequent):
+            return
+        yield from series.by_induction(sequent, search)
     known = series.signs(sequent, series.series_in(sequent.goal), search.at(0))
     yield informed(sequent)
     if not budget.depth:
         return
-    if recurrent := series.is_recurrent(sequent):
-        yield from series.by_induction(sequent, search)
     known = series.lemmas(sequent, search)
     yield informed(sequent)
     condition = cases.piecewise_condition(Sequent((), sequent.goal))

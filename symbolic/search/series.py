@@ -220,17 +220,21 @@ def is_recurrent(sequent: Sequent) -> bool:
     return any(used.count(name) > 1 for used in uses for name in names)
 
 
-def by_induction(sequent: Sequent, search: Search) -> Iterator[Step | None]:
-    """On an integer that ends a range or is in an exponent, unless an earlier induction has left its hypothesis."""
+def counters(sequent: Sequent) -> list[Term]:
+    """Each integer that ends a range or is in an exponent, unless an earlier induction has left its hypothesis."""
 
-    def counters(*parts: Term) -> list[Term]:
+    def within(*parts: Term) -> list[Term]:
         places = [atom.args[1] for atom in atoms(*parts) if is_series(atom) or atom.op == "pow"]
         return [x for x in variables(*places) if x.op == "integer"]
 
-    quick = partial(side, budget=search.budget)
     # Definedness conditions such as `Sum(...) > 0` are no sign of an earlier induction.
-    assumed = counters(*(h for h in sequent.hypotheses if not (is_comparison(h) and is_series(h.args[0]))))
-    for n in (n for n in counters(sequent.goal) if n not in assumed):
+    assumed = within(*(h for h in sequent.hypotheses if not (is_comparison(h) and is_series(h.args[0]))))
+    return [n for n in within(sequent.goal) if n not in assumed]
+
+
+def by_induction(sequent: Sequent, search: Search) -> Iterator[Step | None]:
+    quick = partial(side, budget=search.budget)
+    for n in counters(sequent):
         edges = [canonical(r) for h in sequent.hypotheses if h.op == ">=" and n in h.free for r in roots(h.args[0], n)]
         bases = [base for base in edges if is_integer(base) and quick(sequent.showing(n >= base))]
         if bases:
