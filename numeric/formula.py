@@ -34,6 +34,7 @@ MAX_SIZE = 500  # Distinct subterms of a formula.
 MAX_MAGNITUDE = 1e100  # Of a domain's end or a formula's value, so that squares fit in float64.
 MAX_KNOTS = 20_000
 MAX_SPLITS = 20_000  # Then `distance` returns the bound that it has.
+CHORD_SPLITS = 200  # A piece that needs more to be certified is shortened instead.
 TIGHTNESS = 1.01  # `distance` stops once its bound is within this factor of an error that is attained.
 
 _OPS = FUNCTIONS | RELATIONS | {"number", "real", "pi", "add", "mul", "neg", "div", "pow", "max", "min"}
@@ -123,9 +124,9 @@ class Formula:
     def distance(self, other: Approximation, negligible: float = 1e-15) -> Distance:
         """Certified bounds on the largest |f - other| over the domain. No bound below `negligible` is refined."""
         cuts = [self.lo, *(knot for knot in other.knots if self.lo < knot < self.hi), self.hi]
-        return self._distance(other, cuts, negligible)
+        return self._distance(other, cuts, negligible, MAX_SPLITS + 4 * len(cuts))
 
-    def _distance(self, other: Approximation, cuts: list[Fraction], negligible: float) -> Distance:
+    def _distance(self, other: Approximation, cuts: list[Fraction], negligible: float, splits: int) -> Distance:
         cells: list[tuple[float, Fraction, Fraction]] = []  # A heap, the largest bound first.
         worst = (0.0, cuts[0])
 
@@ -138,7 +139,7 @@ class Formula:
         with _precise():
             for first, last in pairwise(cuts):
                 push(first, last)
-            for _ in range(MAX_SPLITS + 4 * len(cuts)):
+            for _ in range(splits):
                 bound, first, last = cells[0]
                 if -bound <= max(TIGHTNESS * worst[0], negligible) or (last - first) * 2**100 < self.hi - self.lo:
                     break
@@ -152,7 +153,10 @@ class Formula:
 
         Each piece is about as long as `eps` allows. More than `limit` knots is an `InputError`.
         """
-        if (needed := self._pieces(eps)) > 1.2 * limit:
+        samples = self.sample(self.grid(1000))
+        if (spacing := math.ulp(abs(samples).max())) > eps:
+            raise InputError(f"float64 holds the values of `{self.term}` only to {spacing:.3g}. Allow a larger error")
+        if (needed := _pieces(samples, eps)) > 1.2 * limit:
             raise InputError(
                 f"`{self.term}` needs about {needed:.2g} linear pieces to be followed to within {eps:.3g}, and the "
                 f"limit is {limit:,}. Allow a larger error or take a smaller domain"
@@ -169,7 +173,7 @@ class Formula:
                 )
             value = self._sample(end)
             chord = Polyline([start, end], [values[-1], value])
-            error = self._distance(chord, [start, end], eps / 2).bound
+            error = self._distance(chord, [start, end], eps / 2, CHORD_SPLITS).bound
             if error <= eps:
                 knots.append(end)
                 values.append(value)
@@ -177,11 +181,12 @@ class Formula:
             step = Fraction(float(end - start) * min(max(0.97 * math.sqrt(eps / (error or 1e-300)), 0.1), 4))
         return Polyline(knots, values)
 
-    def _pieces(self, eps: float) -> float:
-        """A low estimate of the pieces that `interpolate` needs, from the curvature on a grid."""
-        bends = abs(np.diff(self.sample(self.grid(1000)), 2))
-        smooth = np.minimum.reduce([bends[:-2], bends[1:-1], bends[2:]])  # A kink shows in at most two neighbours.
-        return float(np.sqrt(smooth / (8 * eps)).sum())
+
+def _pieces(samples: NDArray[np.float64], eps: float) -> float:
+    """A low estimate of the pieces that `interpolate` needs, from the curvature on a grid."""
+    bends = abs(np.diff(samples, 2))
+    smooth = np.minimum.reduce([bends[:-2], bends[1:-1], bends[2:]])  # A kink shows in at most two neighbours.
+    return float(np.sqrt(smooth / (8 * eps)).sum())
 
 
 def read_formula(formula: str | Term, lo: Like, hi: Like) -> Formula:
