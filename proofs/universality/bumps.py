@@ -41,7 +41,7 @@ bump = proof.claim(
 )
 
 # The two counterexamples have b = g = 1 and d = n = 2: four tokens, and six token sets.
-along = literal([[1], [2]]) / sqrt(5)
+along = proof.let("u_0", literal([[1], [2]]) / sqrt(5))
 token_sets = [literal(list(zip(*pair, strict=True))) for pair in combinations(product([1, 2], repeat=2), 2)]
 
 
@@ -49,7 +49,8 @@ def codes(tokens: Term, d_1: Term) -> Term:
     return tokens + lookup.context_head(along, d_1, n=2, tokens=4, b=1, g=1)(tokens)
 
 
-second_rows = [codes(tokens, literal([[1], [0]]))[1, column] for tokens in token_sets for column in (0, 1)]
+coded = [proof.let(f"U_{count}", codes(tokens, literal([[1], [0]]))) for count, tokens in enumerate(token_sets, 1)]
+second_rows = [matrix[1, column] for matrix in coded for column in (0, 1)]
 collision = proof.claim(
     "remark-D.1/bump-collision/step",
     Eq(sum(lookup.bump(R * (second_rows[0] - other)) for other in second_rows), 1),
