@@ -8,6 +8,7 @@ import sys
 from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from attnproof import commands
 from attnproof.reports.escape import printable
@@ -22,10 +23,33 @@ def _about() -> None:
     """Machine checks for constructive transformer proofs."""
 
 
+class _TextCommand(TyperCommand):
+    """A command whose argument is mathematics, which may start with a minus sign: `-cos(x)` is not `-c -o s(x)`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        values = {
+            name: 0 if getattr(option, "is_flag", False) else option.nargs
+            for option in self.get_params(ctx)
+            for name in option.opts
+            if name.startswith("-")
+        }
+        options, texts, rest = [], [], list(args)
+        while rest and (word := rest.pop(0)) != "--":
+            if word.startswith("--") or word[:2] in values:
+                count = values.get(word, 0)
+                if count > len(rest):
+                    return super().parse_args(ctx, [word])  # Reports the missing value.
+                options += [word, *rest[:count]]
+                del rest[:count]
+            else:
+                texts.append(word)
+        return super().parse_args(ctx, [*options, "--", *texts, *rest])
+
+
 for _module in pkgutil.iter_modules(commands.__path__):
     if not _module.name.startswith("_"):
         _loaded = importlib.import_module(f"attnproof.commands.{_module.name}")
-        app.command(_module.name, context_settings=getattr(_loaded, "SETTINGS", None))(_loaded.command)
+        app.command(_module.name, cls=_TextCommand if hasattr(_loaded, "TAKES_TEXT") else None)(_loaded.command)
 
 
 def main() -> None:

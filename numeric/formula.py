@@ -191,7 +191,7 @@ def _pieces(samples: NDArray[np.float64], eps: float) -> float:
 
 def read_formula(formula: str | Term, lo: Like, hi: Like) -> Formula:
     """The formula in `x` on [lo, hi]. One that is not shown to be defined and continuous there is an `InputError`."""
-    written = read_expression(formula, {"x": X}) if isinstance(formula, str) else term(formula)
+    written = read_expression(formula, {"x": X}, declare=True) if isinstance(formula, str) else term(formula)
     if strangers := sorted(str(variable) for variable in written.free - {X}):
         raise InputError(f"a formula may have only the variable x, and this one has {', '.join(strangers)}")
     ends = constant(lo, "the domain's end"), constant(hi, "the domain's end")

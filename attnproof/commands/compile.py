@@ -7,7 +7,7 @@ import typer
 
 from attnproof.commands import _interpreter as shared
 
-SETTINGS = {"ignore_unknown_options": True}  # So that a formula may start with a minus sign.
+TAKES_TEXT = True
 
 
 def command(

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+TAKES_TEXT = True
+
 
 def command(
     formula: Annotated[str, typer.Argument(metavar="FORMULA", help="A function of x, in plain text or LaTeX.")],

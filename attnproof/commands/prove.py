@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-SETTINGS = {"ignore_unknown_options": True}  # So that a claim may start with a minus sign.
+TAKES_TEXT = True
 
 
 def command(
@@ -34,8 +34,6 @@ def command(
         _many(batch, timeout, jobs, as_json)
     elif claim is None:
         raise InputError('give a claim, as in `attnproof prove "e^x >= 1 + x"`, or --batch FILE')
-    elif re.fullmatch(r"--[a-z][-a-z]+(=.*)?", claim):
-        raise InputError(f"no such option: {claim}")
     else:
         sorts = [(name, "real") for name in _names(real)] + [(name, "integer") for name in _names(integer)]
         _one(claim, assume or [], sorts, certificate, timeout, as_json)

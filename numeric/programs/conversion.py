@@ -223,6 +223,15 @@ class Conversion:
         return trace
 
 
+def convert(network: ReluNetwork, B_X: float, eps: float) -> Conversion:
+    """Four layers with a bound of at most eps. A second hidden layer enlarges the first one's softness, so retry."""
+    for share in (0.99, 1 / 4, 1 / 16, 1 / 64):
+        converted = Conversion(network, B_X, share * eps)
+        if (bound := converted.trace().error) <= eps:
+            return converted
+    raise InputError(f"no four layers were found for eps = {eps:g}: the best bound is {bound:.3g}")
+
+
 def _power_of_two(least: float) -> float:
     """The first from 1 up that is large enough."""
     return 2.0 ** math.ceil(math.log2(max(least, 1)))

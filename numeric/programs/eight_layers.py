@@ -12,7 +12,7 @@ from attnproof.numeric.interpreter.interpreter import MAX_SCORES, Run, positive,
 from attnproof.numeric.interpreter.lowering import Array
 from attnproof.numeric.interpreter.planner import plan
 from attnproof.numeric.interpreter.program import check_size, check_sizes
-from attnproof.numeric.programs.conversion import Affine, Conversion, ReluNetwork, four_steps
+from attnproof.numeric.programs.conversion import Affine, Conversion, ReluNetwork, convert, four_steps
 from attnproof.numeric.programs.heads import NAMES, largest
 from attnproof.numeric.programs.prompts import identities, read_tokens, stacked
 from attnproof.symbolic.constructions.attention_network import augment
@@ -26,14 +26,12 @@ def attention_only(network: Affine, d: int, n: int, B_X: float, eps: float) -> t
     The network is two or three pairs (W, b), from vec(X) to the vec of a (d, n) output. vec goes row by row.
     """
     check_sizes(d=d, n=n)
-    converted = Conversion(ReluNetwork.of(network, d, n), positive("B_X", B_X), 0.99 * positive("eps", eps))
-    if not (bound := converted.trace().error) <= eps:
-        raise InputError(f"no four layers were found for eps = {eps:g}: the best bound is {bound:.3g}")
+    converted = convert(ReluNetwork.of(network, d, n), positive("B_X", B_X), positive("eps", eps))
     layers = []
     for step in converted.steps:
         arrays = zip(*step.split(converted.matrices[step.block]), strict=True)
         layers.append({name: np.array(heads) for name, heads in zip(NAMES, arrays, strict=True)})
-    return layers, bound
+    return layers, converted.trace().error
 
 
 class NetworkInterpreter:
@@ -60,7 +58,7 @@ class NetworkInterpreter:
         self.bound = self.plan.bound  # Uniform, against the ReLU networks themselves, in exact arithmetic.
 
     def _convert(self, network: Affine) -> Conversion:
-        return Conversion(ReluNetwork.of(network, self.d, self.n).padded(self._widths), self.B_X, self.eps / 2)
+        return convert(ReluNetwork.of(network, self.d, self.n).padded(self._widths), self.B_X, self.eps / 2)
 
     def run(self, network: Affine, x: Any, engine: str | None = None) -> Run:
         """Executes a network on an input of shape (d, n), or on a batch of them. The null token is left out."""

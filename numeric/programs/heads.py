@@ -48,6 +48,7 @@ class AttentionInterpreter:
         self._steps, matrices = _read(like)
         self.d, self.n, self.B_X, self.eps = self._steps[0].inputs, int(n), positive("B_X", B_X), positive("eps", eps)
         self.B_W = largest(matrices) if B_W is None else positive("B_W", B_W)
+        self._for_class = B_W is not None
         self._box, self._carried = Signal.box(self.d, self.B_X), Carried.of(carries)
         layout = stacked([[step] for step in self._steps], self.n, 1, **self._carried.heights)
 
@@ -68,6 +69,8 @@ class AttentionInterpreter:
         inputs = read_tokens(x, self.d, self.n, self.B_X)
         blocks = matrices | identities(self.plan.network) | self._carried.blocks(z, self.n)
         bound = max(self.plan.trace(matrices, self._box).error, self._carried.error(self.plan))
+        if self._for_class:  # At a corner of the class, rounding may lift the target's own bound above that of all.
+            bound = min(bound, self.bound)
         return run(self.plan, blocks, inputs, lambda t: with_kept(attend(steps, matrices, t), blocks), bound, engine)
 
 

@@ -132,6 +132,7 @@ scale = proof.claim(
     given=[has_printed_size(d_1, c_1, 1)],
     says="At rank 1 the printed W_O satisfies (86).",
     equations=[86],
+    uses=[longest],
     trying={s: 1, d: 1, c_1: [[1]], d_1: [["1/4"]], eps: 1, high: 1},
 )
 

@@ -35,7 +35,7 @@ def test_the_sine(cli):
     assert not result["note"]
 
 
-@pytest.mark.parametrize(("flags", "mode"), [("", "one pass"), ("--reprompt --bw 2 --bx 3 --r 9", "reprompt")])
+@pytest.mark.parametrize(("flags", "mode"), [("", "one pass"), ("--reprompt --bx 3 --r 9", "reprompt")])
 def test_programs_apply_from_left_to_right(flags, mode):
     report = call("compile -x^2 --domain -2 2 --eps 0.2 -o q.safetensors --json")
     result = call(f"run double.npz q.safetensors --input x.npy --eps 1e-2 {flags} --json")
@@ -44,8 +44,10 @@ def test_programs_apply_from_left_to_right(flags, mode):
     assert abs(result["output"] + 4 * X**2).max() <= report["bound"] + result["bound"]
 
 
-def test_a_formula_may_start_with_a_minus_sign():
-    assert call("compile -cos(x) --domain -1 1 --eps 0.1 --json")["bound"] <= 0.1
+@pytest.mark.parametrize("line", ["compile -cos(x) {} -o c.npz", "compile -oc.npz {} -- -cos(x)", "context {} -cos(x)"])
+def test_a_formula_may_start_with_a_minus_sign(line, tmp_path):
+    assert call(line.format("--domain -1 1 --eps=0.1 --json"))["bound"] <= 0.1
+    assert (tmp_path / "c.npz").exists() == line.startswith("compile")
 
 
 def test_the_table_has_a_row_for_each_stage():
@@ -68,7 +70,7 @@ def test_leaving_a_compiled_domain_is_noted(name):
         ("compile 1/(3*x-1) --domain -1 1 --eps 0.1 -o double.npz", "undefined at x = 1/3"),
         ("compile floor(x) --domain 0.5 2 --eps 0.1 -o double.npz", "discontinuous at x = 1"),
         ("compile sin(x) --domain 0 1 --eps 1e-12 -o double.npz", "needs about .* pieces"),
-        ("compile x/3+1e20 --domain 0 1 --eps 1e-3 -o double.npz", "float64|cannot be followed"),
+        ("compile x/3+1e20 --domain 0 1 --eps 1e-3 -o double.npz", "float64 holds"),
         ("compile x --domain 0 1 --eps 0", "eps must be positive"),
         ("compile x*y --domain 0 1 --eps 1", "only the variable x"),
         ("compile x --domain 0 1 --eps 1 -o p.txt", "ends in .npz or .safetensors"),

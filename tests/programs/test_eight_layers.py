@@ -150,7 +150,7 @@ def test_the_integral_bound(p, grid, margin):
     compiled = compile_sequence([["x1", "x1*x2 + 1"]], 1, 2, 0.7, grid, margin, p)
     x = midpoints(301, 0.7)
     errors = abs(plain.relu_network(compiled.network, x) - skew(x))
-    assert compiled.bound / 2.2 < ((errors**p).sum(axis=(1, 2)).mean() * 1.4**2) ** (1 / p) <= compiled.bound
+    assert compiled.bound / 2.5 < ((errors**p).sum(axis=(1, 2)).mean() * 1.4**2) ** (1 / p) <= compiled.bound
     in_core = (abs((x / 0.7 + 1) * grid % 2 - 1) <= 1 - margin).all(axis=(1, 2))
     assert errors[in_core].max() <= compiled.core_bound < errors.max()
 

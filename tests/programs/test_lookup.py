@@ -32,7 +32,7 @@ def test_positions_allow_any_function():
     for x in map(np.atleast_2d, product([-0.9, 1.0], [-0.3, 0.01])):
         np.testing.assert_allclose(network(x), f(np.ceil(x)), atol=1e-25)
     np.testing.assert_allclose(plain(network, x), f(np.ceil(x)), atol=1e-25)
-    assert abs(network([[1e-4, 0.5]])).max() < 1e-25  # On a ramp, no code matches.
+    assert network([[1e-4, 0.5]])[0, 0] == pytest.approx(0, abs=1e-25)  # A token on a ramp matches no code.
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,6 @@ def test_a_refutation_has_a_witness_and_no_certificate(cli, tmp_path):
         (["x > 0", "--timeout", "nan"], "--timeout"),
         (["x > 0", "--batch", "any"], "--batch takes no"),
         (["--batch", "missing.jsonl"], "missing.jsonl"),
-        (["--verbose"], "such option"),
         ([], "give a claim"),
     ],
 )

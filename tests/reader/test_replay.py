@@ -42,10 +42,10 @@ def test_prove_then_replay(cli, tmp_path):
 
 
 def test_replay_names_what_it_takes_on_trust(cli, tmp_path):
-    lemma = statement("x > 2")
+    lemma = statement("x^2 >= 0")
     path = tmp_path / "proof.json"
-    path.write_text(dumps(settle(statement("x > 1"), 120, [lemma]).certificate))
-    assert "given    x > 2\nclaim    x > 1\nverdict  the proof holds if" in cli("replay", path).stdout
+    path.write_text(dumps(settle(statement("x^2 > -1"), 120, [lemma]).certificate))
+    assert "given    x^2 >= 0\nclaim    x^2 > -1\nverdict  the proof holds if" in cli("replay", path).stdout
 
 
 def test_replay_loads_no_search():

@@ -27,8 +27,8 @@ STATEMENTS = {
 
 
 @pytest.fixture(scope="module")
-def results():
-    return {result.claim.id: result for result in check([load("vocabulary")], timeout=300)}
+def results(audit):
+    return {result.claim.id: result for result in audit if result.paper == "vocabulary"}
 
 
 def test_every_claim_is_as_expected(results):
