@@ -1,7 +1,6 @@
 """The rules that turn goals about matrices into goals about scalars."""
 
 from contextlib import suppress
-from itertools import chain
 
 from attnproof.symbolic.explicit import scalars
 from attnproof.symbolic.functions import Eq, all_of, implies
@@ -47,7 +46,8 @@ def _write_out(sequent: Sequent, step: Step) -> list[Sequent]:
     matrices = {(part.value, *part.args[:2], *map(_outline, part.args[2:])) for part in parts if part.op == "matrix"}
     if len({name for name, *_ in matrices}) < len(matrices) or any("[" in str(part.value) for part in parts):
         raise Rejected("two entries would get one name")
-    if any(size.free for _, rows, columns, *given in matrices for size in chain((rows, columns), *given)):
+    named = (each for part in parts if part.op == "matrix" for each in (part, *part.args[2:]))
+    if any(size.free for each in named for size in _outline(each)):
         raise Rejected("a size that varies, as with the index of a sum, would give several matrices one name")
     if any(part.op == "inverse" and invertible(part.args[0]) not in sequent.hypotheses for part in parts):
         raise Rejected("an inverse is written out only if the matrix is known to have one")
