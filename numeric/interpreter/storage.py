@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 import zipfile
 from pathlib import Path
 from typing import IO, Any
@@ -16,6 +17,7 @@ from attnproof.symbolic.errors import InputError
 
 FORMAT = 1  # Of a program. One without a `format` array has this one.
 MAX_BYTES = 200_000_000
+_COMMENT = re.compile(r"^#( .*)?$", re.MULTILINE)  # As NumPy writes it. A spreadsheet's #N/A is no comment.
 _SAFETENSORS = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "I64": "<i8", "I32": "<i4", "I16": "<i2", "I8": "i1"}
 
 
@@ -103,12 +105,16 @@ def _tensor(name: str, tensor: dict[str, Any]) -> Array:
 
 def _csv(data: bytes) -> list[list[float]]:
     try:
-        lines = list(csv.reader(io.StringIO(data.decode("utf-8-sig"), newline="")))
+        text = _COMMENT.sub("", data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n"))
+        # The comma comes after the others, so that `0,5;1,5` is refused and not read as three numbers.
+        separator = next((sign for sign in ";\t," if sign in text.replace(",\t", ",")), " ")
+        stripped = (line.strip(" ") for line in text.split("\n"))
+        lines = list(csv.reader(stripped, delimiter=separator, skipinitialspace=True))
     except (UnicodeDecodeError, csv.Error) as error:
         raise InputError("an input must be a .npy file or CSV text") from error
     rows: list[list[float]] = []
     for number, cells in enumerate(lines, 1):
-        if not "".join(cells).strip() or cells[0].startswith("#"):
+        if not "".join(cells).strip():
             continue
         rows.append([_number(cell, number) for cell in cells])
         if len(cells) != len(rows[0]):

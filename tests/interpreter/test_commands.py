@@ -108,6 +108,12 @@ def test_other_formats(tmp_path):
     assert np.shape(call("run p.npz --input batch.npy --json")["output"]) == (3, 2, 4)
 
 
+@pytest.mark.parametrize("separator", [",", ",\t", ";", "\t", " ", "   "])
+def test_separators(separator, tmp_path):
+    np.savetxt(tmp_path / "x.csv", X, delimiter=separator, header="tokens; one, then another\n")
+    np.testing.assert_array_equal(api.read_input("x.csv"), X)
+
+
 def test_bfloat16(tmp_path):
     header, data = {}, b""
     for name, array in PROGRAM.items():
@@ -145,6 +151,8 @@ def test_bad_programs(change, message):
         ("x.csv", b"1,2,3\n4,5\n", "line 2 .* has 2 numbers"),
         ("x.csv", b"a,b\n1,2\n", "line 1 .* 'a'"),
         ("x.csv", b"1,inf,3\n1,2,3", r"X\[0, 1\] is inf"),
+        ("x.csv", b"#N/A,2,3\n1,2,3\n1,2,3", "line 1 .* '#N/A'"),
+        ("x.csv", b"# X\n0,5;1,5", "line 2 .* '0,5'"),
         ("x.csv", b"", "not empty"),
         ("x.csv", b"\xff\xfe", "CSV text"),
         ("x.csv", b"1,2,3", r"shape \(1, 3\), but must be \(d, n\) = \(2, 3\)"),
