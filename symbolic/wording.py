@@ -7,14 +7,16 @@ from attnproof.symbolic.errors import InputError
 from attnproof.symbolic.explicit import entries, scalars, whole
 from attnproof.symbolic.functions import Eq
 from attnproof.symbolic.kernel.coefficients import lowest_terms
+from attnproof.symbolic.kernel.context import Context
 from attnproof.symbolic.kernel.domain import Condition
 from attnproof.symbolic.kernel.examples import Example
-from attnproof.symbolic.kernel.lowering import has_matrix
+from attnproof.symbolic.kernel.lowering import Lowering, has_matrix
 from attnproof.symbolic.kernel.points import holds
-from attnproof.symbolic.kernel.steps import Step
+from attnproof.symbolic.kernel.steps import Rejected, Step
 from attnproof.symbolic.matrices import shape
 from attnproof.symbolic.outcome import Outcome, Statement
 from attnproof.symbolic.search.explain import explain
+from attnproof.symbolic.search.large import is_large
 from attnproof.symbolic.search.points import describe
 from attnproof.symbolic.terms import ONE, RELATIONS, Term, variables
 from attnproof.symbolic.text import brief, text
@@ -59,6 +61,8 @@ def witness(statement: Statement, example: Example) -> dict[str, str]:
 
 
 def _matrix(value: Term) -> str:
+    if is_large(value):
+        return text(value)
     return "[" + ", ".join("[" + ", ".join(map(text, row)) + "]" for row in entries(value)) + "]"
 
 
@@ -72,7 +76,9 @@ def _violation(relation: Term, example: Example) -> str:
     if not has_matrix(relation) and not example.functions:
         return describe(relation, example.values)
     closed = example.put_into(relation)
-    with suppress(InputError):
+    with suppress(InputError, Rejected):
+        if is_large(closed) and not has_matrix(lowered := Lowering(Context(())).scalar(closed)):
+            return describe(lowered, {})
         if closed.op == "and":
             failing = (part for part in relation.args if holds(scalars(example.put_into(part)), {}) is False)
             return next((_violation(part, example) for part in failing), "")

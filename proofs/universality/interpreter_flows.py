@@ -44,14 +44,19 @@ identity_leak = proof.claim(
     says="So is the identity head's, with the distance of its values' weights from I_n, which is 5 alpha as rounded.",
     given=sharp,
 )
-copied = proof.argue(
+copy_error = max_norm(copy(vstack(Z, identity)) - Z)
+copy_lead = proof.claim(
+    "interpreter/flow/copy-lead",
+    copy_error <= 2 * B * (n - 1) * exp(-beta * (1 - 6 * drift)),
+    says="The diagonal score leads by at least beta (1 - 6 delta), which bounds the weight of the other keys.",
+    given=[n * drift <= 1],
+)
+copied = proof.claim(
     "interpreter/flow/copy",
-    max_norm(copy(vstack(Z, identity)) - Z) <= error,
-    "Where the diagonal score leads by g, the other keys have a weight of at most (n - 1) exp(-g) in all. "
-    "The lead is at least beta (1 - 6 delta).",
+    copy_error <= error,
     says="In a later layer too, the copy head is within the flow error.",
     given=sharp,
-    uses=[copy_leak],
+    uses=[copy_lead, copy_leak],
 )
 proof.sweep(
     "interpreter/flow/copy/at-50-digits",

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from attnproof.symbolic.functions import Eq, all_of, for_all, relu
+from attnproof.symbolic.functions import Eq, all_of, exp, for_all, relu
 from attnproof.symbolic.kernel.steps import Rejected
-from attnproof.symbolic.matrices import column_norm, max_norm, row_norm, selector, shape, softmax
+from attnproof.symbolic.matrices import column_norm, eye, max_norm, row_norm, selector, shape, softmax
 from attnproof.symbolic.terms import NORMS, Term, call, fresh, integer, is_integer
 
 Norm = Callable[[Term], Term]
@@ -57,6 +57,18 @@ def _softmax_lipschitz(_: Norm, A: Term, B: Term, beta: Term, u: Term) -> Fact:
     return [max_norm(A - B) <= u], column_norm(softmax(A, beta) - softmax(B, beta)) <= abs(beta) * u
 
 
+def _softmax_ratio(norm: Norm, A: Term, B: Term, u: Term, v: Term) -> Fact:
+    """Each exponential, and so each column's total, changes by a factor of at most e^u."""
+    return [max_norm(A - B) <= u, norm(softmax(B)) <= v], norm(softmax(A)) <= exp(2 * u) * v
+
+
+def _softmax_margin(_: Norm, A: Term, c: Term, u: Term) -> Fact:
+    """The diagonal score leads by at least c - 2u, and a column is twice its weight off the diagonal away from I."""
+    n = shape(A)[0]
+    leak = (n - 1) / (exp(c - 2 * u) + n - 1)
+    return [n >= 1, max_norm(A - Term("mul", (c, eye(n)))) <= u], column_norm(softmax(A) - eye(n)) <= 2 * leak
+
+
 def _sum(norm: Norm, total: Term, bound: Term) -> Fact:
     """Term by term, over one range."""
     if (total.op, bound.op) != ("sum", "sum") or total.args[:2] != bound.args[:2]:
@@ -102,6 +114,8 @@ FACTS: dict[str, Callable[..., Fact]] = {
     "relu-lipschitz": _relu,
     "softmax-columns": _softmax_columns,
     "softmax-lipschitz": _softmax_lipschitz,
+    "softmax-ratio": _softmax_ratio,
+    "softmax-margin": _softmax_margin,
     "sum": _sum,
     "row-blocks": _row_blocks,
     "every-entry": _every_entry,

@@ -57,9 +57,8 @@ class Bounding(Goals, ABC):
         return None
 
     def _estimate(self, estimate: Estimate) -> Tactic:
-        if estimate.fact is None:
+        if (step := estimate.step) is None:
             return self._unhurried(self._lowered)
-        step = Step("norm", estimate.terms, names=(estimate.fact, estimate.norm))
         return lambda sequent: self._apply(sequent, step, self._side, *map(self._estimate, estimate.premises))
 
     def _by(self, step: Step | None) -> Tactic:
@@ -88,10 +87,10 @@ def has_column_softmax(sequent: Sequent) -> bool:
 
 
 def _entries(sequent: Sequent) -> list[Term]:
-    """The entries, in the goal's rows and columns, of the matrices whose norms the hypotheses bound."""
+    """The entries, in the goal's rows and columns, of the matrices whose norms the statement speaks of."""
     places = dict.fromkeys(part.args[1:] for part in subterms(sequent.goal) if part.op == "entry")
     plain = [h for h in sequent.hypotheses if h.op != "forall"]
-    bounded = [part.args[0] for part in subterms(*plain) if part.op == "max_norm"]
+    bounded = [part.args[0] for part in subterms(*plain, sequent.goal) if part.op == "max_norm"]
     bounded += [h.args[0] - h.args[1] for h in plain if h.op == "==" and h.args[0].kind == "matrix"]
     return [matrix[i, j] for matrix in bounded for i, j in places]
 

@@ -16,9 +16,9 @@ from attnproof.symbolic.kernel.coefficients import lowest_terms
 from attnproof.symbolic.kernel.context import Context
 from attnproof.symbolic.kernel.lowering import Lowering, has_matrix
 from attnproof.symbolic.kernel.norms import fact
-from attnproof.symbolic.kernel.steps import Sequent
+from attnproof.symbolic.kernel.steps import Sequent, Step
 from attnproof.symbolic.kernel.words import Form, Word, transposed
-from attnproof.symbolic.matrices import zeros
+from attnproof.symbolic.matrices import softmax, zeros
 from attnproof.symbolic.terms import NORMS, ONE, ZERO, Term, number, replace, subterms
 from attnproof.symbolic.text import text
 
@@ -28,13 +28,12 @@ MAX_MATRICES = 400  # Examined for one goal.
 
 @dataclass(frozen=True)
 class Estimate:
-    """`norm(matrix) <= bound`, by a listed fact or, where that is None, by the hypotheses alone."""
+    """`norm(matrix) <= bound`, by a step with a listed fact or, where that is None, by the hypotheses alone."""
 
     norm: str
     matrix: Term
     bound: Term
-    fact: str | None = None
-    terms: tuple[Term, ...] = ()
+    step: Step | None = None
     premises: tuple[Estimate, ...] = ()
 
     @property
@@ -95,13 +94,14 @@ class Estimator:
         for chosen in product(*premises):
             arguments = (*terms, *(premise.bound for premise in chosen))
             measured, bound = fact(name, norm, *arguments)[1].args
-            yield Estimate(measured.op, self.words.term(form), bound, name, arguments, chosen)
+            step = Step("norm", arguments, names=(name, norm))
+            yield Estimate(measured.op, self.words.term(form), bound, step, chosen)
 
     def _derived(self, norm: str, form: Form) -> Iterator[Estimate]:
         of, term = self._estimates, self.words.term
         if norm != "max_norm":
             yield from self._by("count-entries", norm, form, [term(form)], of("max_norm", form))
-        elif len(form.words) <= 2:
+        elif len(form.words) <= 2 or (len(form.words) == 3 and _lone_softmax(form) is not None):
             for other in ("column_norm", "row_norm"):
                 yield from self._by("largest-entry", other, form, [term(form)], self._direct(other, form))
         yield from self._special(norm, form)
@@ -132,6 +132,7 @@ class Estimator:
 
     def _special(self, norm: str, form: Form) -> Iterator[Estimate]:
         """The facts about a softmax or a ReLU, and about the difference of two."""
+        yield from self._near_closed_form(norm, form)
         atoms = {c: word[0] for word, c in form.words.items() if len(word) == 1 and isinstance(word[0], Term)}
         first, second = atoms.get(ONE), atoms.get(number(-1))
         if first is None or len(atoms) != len(form.words):
@@ -149,6 +150,33 @@ class Estimator:
             if (first.op, first.args[1:]) == ("max", (ZERO,)):
                 inner = self._estimates(norm, self.lowering.form(pair[0] - pair[1]))
                 yield from self._by("relu-lipschitz", norm, form, pair, inner)
+
+    def _near_closed_form(self, norm: str, form: Form) -> Iterator[Estimate]:
+        """A softmax beside that of the part aI + bJ of its scores, whose normal form no longer shows a softmax."""
+        if (atom := _lone_softmax(form)) is None:
+            return
+        of, words, term = self._estimates, self.words, self.words.term
+        if (c := form.words[atom,]) != ONE:
+            bare = words.scaled(words.tidy(1 / c), form)
+            yield from self._by("scale", norm, form, [c, term(bare)], list(self._near_closed_form(norm, bare)))
+            return
+        scores = self.lowering.form(atom.args[0])
+        plain = {(), *words.ones(form.rows, form.columns).words}
+        base = term(Form(form.rows, form.columns, {word: c for word, c in scores.words.items() if word in plain}))
+        pair, closed = [atom.args[0], base], self.lowering.form(softmax(base))
+        taken = words.sum(words.word(atom), words.scaled(number(-1), form))
+
+        def distance(other: Term) -> list[Estimate]:
+            return of("max_norm", self.lowering.form(atom.args[0] - other))
+
+        if norm != "column_norm":
+            if not taken.words:
+                yield from self._by("softmax-ratio", norm, form, pair, distance(base), of(norm, closed))
+        elif taken == closed:
+            yield from self._by("softmax-lipschitz", norm, form, [*pair, ONE], distance(base))
+        elif taken == words.identity(form.rows) and () in scores.words:
+            lead = scores.words[()]
+            yield from self._by("softmax-margin", norm, form, [atom.args[0], lead], distance(lead * term(taken)))
 
     def _factors(self, form: Form) -> Iterator[tuple[Form, Form]]:
         yield from self._prefixes(form)
@@ -204,6 +232,12 @@ class Estimator:
                     if not left:
                         return best[1]
         return best[1]
+
+
+def _lone_softmax(form: Form) -> Term | None:
+    """The softmax that is a word by itself, if there is just one."""
+    found = [word[0] for word in form.words if len(word) == 1 and isinstance(word[0], Term) and word[0].op == "softmax"]
+    return found[0] if len(found) == 1 else None
 
 
 def _sides(relation: Term) -> tuple[Term, Term]:

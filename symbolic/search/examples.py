@@ -20,7 +20,7 @@ from attnproof.symbolic.kernel.lowering import has_matrix
 from attnproof.symbolic.kernel.steps import Step
 from attnproof.symbolic.matrices import literal, shape, zeros
 from attnproof.symbolic.outcome import Statement
-from attnproof.symbolic.search import points
+from attnproof.symbolic.search import large, points
 from attnproof.symbolic.search.prover import Prover
 from attnproof.symbolic.terms import (
     ONE,
@@ -39,6 +39,7 @@ from attnproof.symbolic.terms import (
 MAX_FREE_ENTRIES = 24  # Above this, matrices are filled at random and not searched.
 MAX_SIZE = 40
 CONFIRM_SECONDS = 1.0
+LARGE_ATTEMPT = 9  # Small sizes come first, since their witnesses are easier to read.
 FIRST_RANDOM = 2  # The attempts before it take the simplest sizes, with zero and then identity matrices.
 
 
@@ -121,6 +122,8 @@ def _candidates(needed: list[Term], deadline: float, seed: int, first: int = 0, 
             return
         # Each call starts from the first attempt again, so the early ones must get more time when there is more.
         allowed = max(0.04, (deadline - now) / 12)
+        if attempt == LARGE_ATTEMPT and not also:
+            yield from large.candidates(needed, min(deadline, now + 2 * allowed))
         try:
             chosen = _sizes(sizes, plain, attempt, dice, min(deadline, now + allowed) if attempt else deadline)
             if chosen is None and not attempt:
@@ -160,7 +163,7 @@ def _complete(
 ) -> Example | None:
     """Choose the functions and matrices, then search for the scalars that remain."""
     functions = _functions([*needed, *also], attempt, dice)
-    bounds = {c.args[0].args[0]: c.args[1] for c in needed if c.op == "<=" and c.args[0].op == "max_norm"}
+    bounds = large.bounds(needed)
     unknown = {v: shape(substitute(v, sizes)) for v in variables(*needed, *also) if v.kind == "matrix"}
     total = sum(whole(rows) * whole(columns) for rows, columns in unknown.values())
     matrices = {}
@@ -168,9 +171,7 @@ def _complete(
         if attempt % 3 == 0 and attempt and total <= MAX_FREE_ENTRIES:
             cells = entries(substitute(variable, sizes)).tolist()
         else:
-            scale = (
-                substitute(bounds[variable], sizes) if variable in bounds and not has_matrix(bounds[variable]) else None
-            )
+            scale = substitute(bounds[variable], sizes) if variable in bounds else None
             cells = [[_cell(i, j, attempt, scale, dice) for j in range(whole(columns))] for i in range(whole(rows))]
         matrices[variable] = literal(cells) if cells and cells[0] else zeros(rows, columns)
     partial = Example({**sizes, **matrices}, functions)
@@ -190,7 +191,9 @@ def _cell(i: int, j: int, attempt: int, bound: Term | None, dice: random.Random)
         return (ONE if bound is None else bound) if attempt and i == j else ZERO
     if bound is None:
         return number(Fraction(dice.choice((-3, -2, -1, 1, 2, 3, 4)), dice.choice((1, 1, 2))))
-    return bound if (j == 0 if attempt % 2 else dice.random() < 0.5) else -bound
+    if attempt % 2:  # One column against the rest is the worst case for values, and one row for scores.
+        return bound if (i if attempt % 16 in (5, 15) else j) == 0 else -bound
+    return dice.choice((bound, -bound))
 
 
 def _functions(needed: list[Term], attempt: int, dice: random.Random) -> dict[str, Term]:

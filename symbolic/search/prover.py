@@ -14,6 +14,7 @@ from attnproof.symbolic.matrices import max_norm, shape
 from attnproof.symbolic.search.bounding import Bounding, has_column_softmax
 from attnproof.symbolic.search.goals import OPENABLE, Tactic, is_structured
 from attnproof.symbolic.search.instances import instances, is_trigger
+from attnproof.symbolic.search.large import is_large
 from attnproof.symbolic.search.series import series_in
 from attnproof.symbolic.terms import Term, is_integer, subterms, variables
 
@@ -33,8 +34,11 @@ class Prover(Bounding):
         goal = sequent.goal
         if Context(sequent.hypotheses).plainly(goal):
             return Step("size")
-        if not sequent.hypotheses and not goal.free and (proof := self._apply(sequent, Step("evaluate"), self._any)):
-            return proof
+        if not sequent.hypotheses and not goal.free:
+            if is_large(goal) and (proof := self._lowered(sequent)):
+                return proof
+            if proof := self._apply(sequent, Step("evaluate"), self._any):
+                return proof
         if not any(map(is_structured, sequent.terms)):
             return self._scalar(sequent)
         if self._late:

@@ -18,7 +18,8 @@ from attnproof.symbolic.terms import NORMS, integer, real
 r, s, t, k = map(integer, "rstk")
 c, u, v = map(real, "cuv")
 A, B, C, TALL = matrix("A", r, s), matrix("B", r, s), matrix("C", s, t), matrix("T", r * t, s)
-MEMBER = matrix("W", r, s, k)
+SQUARE, MEMBER = matrix("S", r, r), matrix("W", r, s, k)
+MATRICES = (A, B, C, TALL, SQUARE)
 ARGUMENTS = {
     "triangle": [(A, B, u, v)],
     "scale": [(c, A, u)],
@@ -30,6 +31,8 @@ ARGUMENTS = {
     "relu-lipschitz": [(A, B, u)],
     "softmax-columns": [(A, c)],
     "softmax-lipschitz": [(A, B, c, u)],
+    "softmax-ratio": [(A, B, u, v)],
+    "softmax-margin": [(SQUARE, c, u), (A, c, u)],
     "sum": [(Sum(MEMBER, (k, 1, t)), Sum(norm(MEMBER), (k, 1, t))) for norm in (max_norm, row_norm, column_norm)],
     "row-blocks": [(TALL, t, r, u), (A, t, s, u)],
     "every-entry": [(A, u)],
@@ -42,7 +45,7 @@ def random_point(dice):
     """Sizes from 0 up, and matrices whose entries are often at the corners, where the bounds are attained."""
     point = {size: dice.choice([0, 1, 1, 2, 2, 2, 3]) for size in (r, s, t)} | {c: dice.choice([-3, 0, -0.01, 0.01, 1])}
     entry = dice.choice([lambda *_: dice.uniform(-2, 2), lambda *_: dice.choice([-1, 1]), lambda *_: dice.random()])
-    return point | {M: build(*(int(value(size, point)) for size in M.args), entry) for M in (A, B, C, TALL)}
+    return point | {M: build(*(int(value(size, point)) for size in M.args), entry) for M in MATRICES}
 
 
 def lower_bounds(premise, unknown, point):
@@ -60,11 +63,17 @@ def lower_bounds(premise, unknown, point):
     return [value(low, point)]
 
 
+def opposed_point():
+    """Where softmax moves fastest: even weights, and scores that part a little."""
+    column = build(2, 1, lambda i, j: 1 - 2 * i)
+    return random_point(random.Random(0)) | {r: 2, s: 1, c: 0.01, A: column, B: build(2, 1, lambda i, j: 0)}
+
+
 def sides(premises, conclusion):
     """Both sides of the conclusion at points where the premises hold, and only just."""
     dice = random.Random(0)
-    for _ in range(TRIALS):
-        point = random_point(dice)
+    points = [random_point(dice) for _ in range(TRIALS)]
+    for point in points + [opposed_point()] * (conclusion.free <= {r, s, c, u, v, A, B}):
         try:
             for bound in (u, v):
                 point[bound] = max((x for p in premises for x in lower_bounds(p, bound, point)), default=-1)
