@@ -3,7 +3,7 @@
 from abc import ABC
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import reduce
+from functools import partial, reduce
 from itertools import combinations, product
 from operator import add, matmul
 
@@ -16,6 +16,8 @@ from attnproof.symbolic.matrices import max_norm, shape
 from attnproof.symbolic.search.estimates import Estimate, Estimator
 from attnproof.symbolic.search.goals import Goals, Tactic, atoms
 from attnproof.symbolic.terms import NORMS, ONE, ZERO, Term, call, fresh, integer, number, subterms
+
+ENTRY_SECONDS = 0.7
 
 
 class Bounding(Goals, ABC):
@@ -32,6 +34,9 @@ class Bounding(Goals, ABC):
             parts = list(_parts(sequent, estimator.lowering))
         except Rejected:
             return None
+        with self._share(0.2, ENTRY_SECONDS):
+            if proof := self._by_largest_entry(sequent, estimator):
+                return proof
         if all(atom in estimator.known for atom in estimator.wanted):
             with self._share(0.5 if estimator.wanted or parts else 1):
                 if proof := self._lowered(sequent, _entries(sequent)):
@@ -55,6 +60,22 @@ class Bounding(Goals, ABC):
                 if proof := self._apply(sequent, claims, self._any, *(self._by(s) for _, s in ways), self._lowered):
                     return proof
         return None
+
+    def _by_largest_entry(self, sequent: Sequent, estimator: Estimator) -> Step | None:
+        """An entry of a product or a softmax is a sum, which a norm bounds more easily than its terms do."""
+        if sequent.goal.op not in ("<", "<=", ">", ">="):
+            return None
+        entries = [part for part in subterms(sequent.goal) if part.op == "entry" and part.free <= sequent.goal.free]
+        entries = [entry for entry in entries if entry.args[0].op in ("matmul", "softmax")]
+        try:
+            estimates = [found for entry in entries for found in estimator.largest_entry(entry.args[0])]
+        except Rejected:
+            return None
+        if not estimates:
+            return None
+        bounds = Step("have", tuple(estimate.statement for estimate in estimates))
+        finish = partial(self._lowered, entries=entries)
+        return self._apply(sequent, bounds, self._any, *map(self._estimate, estimates), finish)
 
     def _estimate(self, estimate: Estimate) -> Tactic:
         if (step := estimate.step) is None:

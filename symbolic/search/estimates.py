@@ -19,7 +19,7 @@ from attnproof.symbolic.kernel.norms import fact
 from attnproof.symbolic.kernel.steps import Sequent, Step
 from attnproof.symbolic.kernel.words import Form, Word, transposed
 from attnproof.symbolic.matrices import softmax, zeros
-from attnproof.symbolic.terms import NORMS, ONE, ZERO, Term, number, replace, subterms
+from attnproof.symbolic.terms import NORMS, ONE, ZERO, Term, number, replace, substitute, subterms, variables
 from attnproof.symbolic.text import text
 
 KEPT = 3  # Estimates kept for each matrix.
@@ -48,6 +48,9 @@ class Estimator:
         goal = self.lowering.scalar(sequent.goal)
         small, large = _sides(goal)
         self.wanted = [atom for atom in _norms(small) if atom not in _norms(large)]
+        # A bound that vanishes with some variable, as with epsilon, needs an estimate that does too.
+        reals = (v for v in variables(large) if v.op == "real")
+        self.vanishing = frozenset(v for v in reals if lowest_terms(substitute(large, {v: ZERO}))[0] == ZERO)
         # For each norm that the statement speaks of: what may stand for it in a bound.
         self.known = {atom: atom for atom in _norms(large)}
         written = _norms(_sides(sequent.goal)[1])
@@ -73,6 +76,10 @@ class Estimator:
         count = max(map(len, options), default=0)
         return [[found[min(k, len(found) - 1)] for found in options] for k in range(count)]
 
+    def largest_entry(self, matrix: Term) -> list[Estimate]:
+        """The most promising bound on every entry, if there is one."""
+        return self._estimates("max_norm", self.lowering.form(matrix))[:1]
+
     def _estimates(self, norm: str, form: Form) -> list[Estimate]:
         matrix = self.words.term(form)
         if (norm, matrix) not in self._found:
@@ -88,7 +95,9 @@ class Estimator:
 
     def _best(self, estimates: Iterator[Estimate]) -> list[Estimate]:
         distinct = {lowest_terms(estimate.bound)[0]: estimate for estimate in estimates}
-        return sorted(distinct.values(), key=lambda estimate: _typical(estimate.bound))[:KEPT]
+        kept = sorted(distinct.values(), key=lambda estimate: _typical(estimate.bound))[:KEPT]
+        near_zero = min(distinct.values(), key=lambda estimate: _typical(estimate.bound, self.vanishing), default=None)
+        return kept if near_zero is None or near_zero in kept else [*kept[:-1], near_zero]
 
     def _by(self, name: str, norm: str, form: Form, terms: list[Term], *premises: list[Estimate]) -> Iterator[Estimate]:
         for chosen in product(*premises):
@@ -192,10 +201,12 @@ class Estimator:
 
     def _summands(self, form: Form) -> Iterator[Form]:
         """Parts to split off by the triangle inequality."""
-        if len(form.words) < 2:
-            return
-        if (piece := self._known_summand(form)) is not None:
+        # One word is split only where the goal bounds it, as in |A| <= |A + B| + |B|.
+        splits = len(form.words) > 1 or any(atom.args[0] == self.words.term(form) for atom in self.wanted)
+        if splits and (piece := self._known_summand(form)) is not None:
             yield piece
+            return
+        if len(form.words) < 2:
             return
         (first, a), (second, b), *others = form.words.items()
         if not others and len(first) == len(second) > 1 and self.words.tidy(a + b) == ZERO:
@@ -260,13 +271,13 @@ def _vector(form: Form) -> dict[Word, float]:
 
 
 @lru_cache(maxsize=1 << 12)
-def _typical(node: Term) -> float:
+def _typical(node: Term, tiny: frozenset[Term] = frozenset()) -> float:
     """The value at one arbitrary point, with sizes near 7, norms of differences small, and the rest near 1."""
     values = {}
     for part in subterms(node):
         if part.kind == "scalar" and part.op in ("real", "integer", "apply", "entry", "sum", "product", *NORMS):
             dice = random.Random(text(part))
-            scale = 0.01 if part.op in NORMS and part.args[0].op == "add" else 1
+            scale = 1e-9 if part in tiny else 0.01 if part.op in NORMS and part.args[0].op == "add" else 1
             values[part] = arb(dice.randint(6, 9) if part.op == "integer" else scale * dice.uniform(0.5, 0.9))
     value = float(enclose(node, values).mid())
     return value if math.isfinite(value) else 1e300

@@ -39,10 +39,24 @@ def test_a_softmax_near_one_with_a_closed_form(tmp_path):
     run(tmp_path, body)
 
 
+def test_entries_and_perturbed_attention(tmp_path):
+    body = """
+    E = proof.matrix("E", m, n, bound=u)
+    moved = (X + E) @ softmax((X + E).T @ (X + E), beta) - X @ softmax(X.T @ X, beta)
+    twins("attention", moved, u + B * beta * m * u * (2 * B + u), u / 2)
+    for name, entry, bound in [("gram", (X.T @ X)[0, 0], m * B**2), ("weight", softmax(S, beta)[0, 0], 1)]:
+        proof.claim(name, entry <= bound)
+        proof.claim(f"{name}/false", entry < bound, expect="refuted")
+    proof.claim("reversed", max_norm(X + E) >= max_norm(X) - u)
+    proof.claim("reversed/false", max_norm(X + E) >= max_norm(X), expect="refuted", trying={n: 1})
+    """
+    run(tmp_path, body)
+
+
 def test_a_bound_that_fails_only_at_a_size_too_large_to_write_out(tmp_path):
     body = """
-    twins("total", X @ J, n * B, 10**6 * B, None)
-    twins("fixed temperature", X @ softmax(I, 30) - X, 2 * n * B / exp(30), B / 1000, None)
+    twins("total", X @ J, n * B, 10**6 * B, {})
+    twins("fixed temperature", X @ softmax(I, 30) - X, 2 * n * B / exp(30), B / 1000, {})
     """
     found = run(tmp_path, body)
     assert "the right side is 1/1000" in found["fixed temperature/false"]["reason"]
