@@ -215,7 +215,7 @@ class Ring:
             for unit, k in self._angles[node.args[0]].items():
                 s, c = self._known[Term("sin", (unit,))][0] * (1 if k > 0 else -1), self._known[Term("cos", (unit,))][0]
                 for _ in range(abs(k)):
-                    sine, cosine = _times(sine, c) + cosine * s, cosine * c - sine * s
+                    sine, cosine = times(sine, c) + cosine * s, cosine * c - sine * s
             return sine if node.op == "sin" else cosine, one
         if node.op == "pow":
             return _raise(self.quotient(node.args[0]), int(node.args[1].value))
@@ -243,7 +243,8 @@ def rational(value: Any) -> Fraction:
     return Fraction(int(value.p), int(value.q))
 
 
-def _times(a: Polynomial, b: Polynomial) -> Polynomial:
+def times(a: Polynomial, b: Polynomial) -> Polynomial:
+    """The product, within limits: FLINT ends the process when it runs out of memory."""
     if len(a) * len(b) > 100 * MAX_TERMS or a.total_degree() + b.total_degree() > MAX_DEGREE:
         raise TooLarge("a polynomial is too large to multiply out")
     result = a * b
@@ -262,11 +263,11 @@ def _lowest(top: Polynomial, bottom: Polynomial) -> Quotient:
 def _add(a: Quotient, b: Quotient) -> Quotient:
     if a[1] == b[1]:
         return _lowest(a[0] + b[0], a[1])
-    return _lowest(_times(a[0], b[1]) + _times(b[0], a[1]), _times(a[1], b[1]))
+    return _lowest(times(a[0], b[1]) + times(b[0], a[1]), times(a[1], b[1]))
 
 
 def _multiply(a: Quotient, b: Quotient) -> Quotient:
-    return _lowest(_times(a[0], b[0]), _times(a[1], b[1]))
+    return _lowest(times(a[0], b[0]), times(a[1], b[1]))
 
 
 def _raise(a: Quotient, exponent: int) -> Quotient:

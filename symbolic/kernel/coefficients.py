@@ -5,12 +5,13 @@ Two spellings of one size or coefficient become one term, so that the matrix rul
 
 from collections.abc import Mapping
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx
 
 from attnproof.symbolic.functions import Ne
+from attnproof.symbolic.kernel.algebra import times
 from attnproof.symbolic.terms import FUNCTIONS, ONE, ZERO, Term, number, subterms
 from attnproof.symbolic.text import text
 
@@ -111,12 +112,13 @@ class _Field:
         if node.op == "neg":
             return -top, bottom
         if node.op == "pow":
-            return top ** int(node.args[1].value), bottom ** int(node.args[1].value)
+            power = int(node.args[1].value)
+            return reduce(times, [top] * power, self._one), reduce(times, [bottom] * power, self._one)
         for a, b in parts[1:]:
             if node.op == "div":
                 self.needs += [Ne(self.expanded(f), 0) for f, _ in a.factor()[1]] if a != 0 else [Ne(0, 0)]
                 a, b = b, a
-            top, bottom = (top * b + a * bottom if node.op == "add" else top * a), bottom * b
+            top, bottom = (times(top, b) + times(a, bottom) if node.op == "add" else times(top, a)), times(bottom, b)
         return top, bottom
 
     def degrees(self, polynomial: Any) -> list[tuple[Term, int]]:

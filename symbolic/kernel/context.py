@@ -8,6 +8,7 @@ from itertools import count
 from typing import TypeVar
 
 from attnproof.symbolic.functions import Max, for_all, where
+from attnproof.symbolic.kernel.algebra import TooLarge
 from attnproof.symbolic.kernel.coefficients import lowest_terms, plainly_nonnegative
 from attnproof.symbolic.kernel.logic import conjuncts
 from attnproof.symbolic.kernel.smt import follows
@@ -118,7 +119,10 @@ def _plainly(hypotheses: tuple[Term, ...], relation: Term) -> bool:
     if relation.op not in ("<", "<=", ">", ">=", "==", "!=") or relation.args[0].kind != "scalar":
         return False
     low, high = relation.args[::-1] if relation.op in (">", ">=", "!=") else relation.args
-    if relation.op == "==":
-        return lowest_terms(high - low) == (ZERO, ())
     least = {h.args[0]: h.args[1].value for h in hypotheses if h.op == ">=" and h.args[1].op == "number"}
-    return plainly_nonnegative(high - low - (0 if relation.op in ("<=", ">=") else 1), least)
+    try:
+        if relation.op == "==":
+            return lowest_terms(high - low) == (ZERO, ())
+        return plainly_nonnegative(high - low - (0 if relation.op in ("<=", ">=") else 1), least)
+    except TooLarge:
+        return False

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
+from attnproof.symbolic.kernel.algebra import TooLarge
 from attnproof.symbolic.kernel.context import Context, on_integers
 from attnproof.symbolic.kernel.logic import conjuncts
 from attnproof.symbolic.kernel.lowering import Lowering, has_matrix
@@ -28,7 +29,9 @@ class Prover(Bounding):
         return self._apply(sequent, Step("have", tuple(steps)), self._any) if steps else self._any(sequent)
 
     def _any(self, sequent: Sequent) -> Step | None:
-        return self._remembering(sequent, self._search)
+        with suppress(TooLarge):
+            return self._remembering(sequent, self._search)
+        return None
 
     def _search(self, sequent: Sequent) -> Step | None:
         goal = sequent.goal

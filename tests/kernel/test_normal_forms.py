@@ -14,7 +14,7 @@ from attnproof.symbolic.kernel.context import Context
 from attnproof.symbolic.kernel.lowering import Lowering
 from attnproof.symbolic.kernel.steps import Rejected
 from attnproof.symbolic.matrices import literal, matrix
-from attnproof.symbolic.terms import integer, number, substitute, subterms
+from attnproof.symbolic.terms import integer, number, real, substitute, subterms
 
 SEEDS = range(int(os.environ.get("SEEDS", 120)))
 
@@ -100,3 +100,12 @@ def test_what_a_range_shows_of_sizes_is_not_used_where_it_is_empty():
 
 def test_a_function_of_an_empty_matrix():
     assert compare(exp(matrix("A", 0, n)), [n >= 1], [{n: 2}]) == Counter(agree=1)
+
+
+def test_a_coefficient_too_large_to_multiply_out_is_refused():
+    total = sum(map(real, "abcdefghij"))
+    assert Lowering(Context(())).form(total**2 * eye(2)).words
+    assert Context(()).plainly(Eq((total + 1) ** 2, (1 + total) ** 2))
+    with pytest.raises(Rejected, match="too large"):
+        Lowering(Context(())).form(total**60 * eye(2))
+    assert not Context(()).plainly(Eq((total + 1) ** 60, total**60))
