@@ -9,6 +9,7 @@ from attnproof.scripts import load_all
 
 HEADER = 'from attnproof import *; proof = Proof(); x, y = proof.reals("x y"); n, m = proof.sizes("n m")\n'
 PATIENCE = 120  # Seconds for a claim that is going to be settled, however busy the machine is.
+BRIEF = 12  # For easy false claims about matrices, where the vain search for a proof takes a share of the limit.
 
 
 def write(path, body, header=HEADER):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from script_runs import claims, surprises, write
+from script_runs import BRIEF, claims, surprises, write
 from typer.testing import CliRunner
 
 from attnproof.cli import app
@@ -33,7 +33,7 @@ def commands(page):
 def test_the_python_examples(page, tmp_path):
     for code in blocks(page, "python"):
         if ".claim(" in code:
-            found = claims(write(tmp_path / "example.py", code, header=""))
+            found = claims(write(tmp_path / "example.py", code, header=""), timeout=BRIEF)
             assert not surprises(found)
             assert {"proved", "refuted"} <= {claim["verdict"] for claim in found.values()}
         else:
