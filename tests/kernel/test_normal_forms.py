@@ -72,14 +72,14 @@ def test_written_out_matrices_have_the_same_value():
         closed = substitute(node, {size: number(given) for size, given in point.items()})
         try:
             expected = value(closed, {})
-            grid = entries(closed) if node.kind == "matrix" else None
+            written = entries(closed) if node.kind == "matrix" else scalars(closed)
         except (Meaningless, InputError):
             continue
-        if grid is None:
-            assert close(expected, value(scalars(closed), {})), (node, point)
+        if node.kind != "matrix":
+            assert close(expected, value(written, {})), (node, point)
         else:
-            assert grid.shape == expected.shape
-            assert not grid.size or close(expected, value(literal(grid.tolist()), {})), (node, point)
+            assert written.shape == expected.shape
+            assert not written.size or close(expected, value(literal(written.tolist()), {})), (node, point)
         compared += 1
     assert compared > len(SEEDS) / 10
 
