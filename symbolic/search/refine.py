@@ -29,23 +29,23 @@ MAX_POINTS = 12
 SECONDS_PER_WORK = 2e-6  # z3 does not count all that it does, so each call also has a time limit.
 SIDE_WORK = 100_000
 
-_answers: dict[tuple[str, str], tuple[int, str, list[Term], list[Fraction]]] = {}
+_answers: dict[tuple[str, str, tuple[Term, ...]], tuple[int, str, list[Fraction]]] = {}
 _side_proofs: dict[Sequent, Step | None] = {}
 
 
 def _ask(sequent: Sequent, engine: str, budget: Budget) -> str:
     problem = query(sequent, engine)
-    key = (problem.engine.tactic, problem.script)
-    work, answer, unknowns, model = _answers.get(key, (0, "unknown", [], []))
-    # Problems with other atoms can share a script, and so an answer, but not a model.
-    if (answer == "unknown" and work < budget.work) or (model and unknowns != problem.ring.atoms):
+    # Problems with other atoms can share a script, but not a model.
+    key = (problem.engine.tactic, problem.script, tuple(problem.ring.atoms))
+    work, answer, model = _answers.get(key, (0, "unknown", []))
+    if answer == "unknown" and work < budget.work:
         answer = problem.run(budget.work, min(budget.seconds(), SECONDS_PER_WORK * budget.work + 0.25))
         model = problem.model
         if answer == "unknown":
             budget.seconds()
         if len(_answers) > 1 << 13:
             _answers.clear()
-        _answers[key] = budget.work, answer, problem.ring.atoms, model
+        _answers[key] = budget.work, answer, model
     problem.model = model
     return answer
 
