@@ -106,8 +106,9 @@ def _tensor(name: str, tensor: dict[str, Any]) -> Array:
 def _csv(data: bytes) -> list[list[float]]:
     try:
         text = _COMMENT.sub("", data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n"))
+        text = text.replace(",\t", ",")  # There the tab is padding.
         # The comma comes after the others, so that `0,5;1,5` is refused and not read as three numbers.
-        separator = next((sign for sign in ";\t," if sign in text.replace(",\t", ",")), " ")
+        separator = next((sign for sign in ";\t," if sign in text), " ")
         stripped = (line.strip(" ") for line in text.split("\n"))
         lines = list(csv.reader(stripped, delimiter=separator, skipinitialspace=True))
     except (UnicodeDecodeError, csv.Error) as error:

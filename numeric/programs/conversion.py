@@ -209,6 +209,11 @@ class Conversion:
         ]
         self._layers.append(_Layer(step, np.vstack(weights), np.append(sizes, np.ones(step.d_h)), *scalars))
 
+    @cached_property
+    def bound(self) -> float:
+        """The distance from the network, where the four layers are computed exactly."""
+        return self.trace().error
+
     def trace(self, faults: Faults = EXACT) -> Trace:
         """The distance from the network, at every input up to B_X. The signals have one row, which stands for all."""
         trace, errors = Trace([], []), np.zeros(self.steps[0].inputs)
@@ -227,9 +232,9 @@ def convert(network: ReluNetwork, B_X: float, eps: float) -> Conversion:
     """Four layers with a bound of at most eps. A second hidden layer enlarges the first one's softness, so retry."""
     for share in (0.99, 1 / 4, 1 / 16, 1 / 64):
         converted = Conversion(network, B_X, share * eps)
-        if (bound := converted.trace().error) <= eps:
+        if converted.bound <= eps:
             return converted
-    raise InputError(f"no four layers were found for eps = {eps:g}: the best bound is {bound:.3g}")
+    raise InputError(f"no four layers were found for eps = {eps:g}: the best bound is {converted.bound:.3g}")
 
 
 def _power_of_two(least: float) -> float:

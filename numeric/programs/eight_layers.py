@@ -31,7 +31,7 @@ def attention_only(network: Affine, d: int, n: int, B_X: float, eps: float) -> t
     for step in converted.steps:
         arrays = zip(*step.split(converted.matrices[step.block]), strict=True)
         layers.append({name: np.array(heads) for name, heads in zip(NAMES, arrays, strict=True)})
-    return layers, converted.trace().error
+    return layers, converted.bound
 
 
 class NetworkInterpreter:

@@ -6,7 +6,7 @@ import math
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import combinations, product
 
 from flint import arb
@@ -48,9 +48,7 @@ class Estimator:
         goal = self.lowering.scalar(sequent.goal)
         small, large = _sides(goal)
         self.wanted = [atom for atom in _norms(small) if atom not in _norms(large)]
-        # A bound that vanishes with some variable, as with epsilon, needs an estimate that does too.
-        reals = (v for v in variables(large) if v.op == "real")
-        self.vanishing = frozenset(v for v in reals if lowest_terms(substitute(large, {v: ZERO}))[0] == ZERO)
+        self._bound = large
         # For each norm that the statement speaks of: what may stand for it in a bound.
         self.known = {atom: atom for atom in _norms(large)}
         written = _norms(_sides(sequent.goal)[1])
@@ -68,6 +66,12 @@ class Estimator:
             blocks = [block for _, block, _ in self.words.blocks(form)]
             self.pieces += [piece for piece in (form, *blocks) if piece.words and piece not in self.pieces]
         self._found: dict[tuple[str, Term], list[Estimate]] = {}
+
+    @cached_property
+    def _vanishing(self) -> frozenset[Term]:
+        """The variables with which the goal's bound vanishes, as with epsilon. Some estimate must do so too."""
+        reals = (v for v in variables(self._bound) if v.op == "real")
+        return frozenset(v for v in reals if lowest_terms(substitute(self._bound, {v: ZERO}))[0] == ZERO)
 
     def choices(self) -> list[list[Estimate]]:
         """Ways to bound all the norms that need it, the most promising first."""
@@ -96,8 +100,10 @@ class Estimator:
     def _best(self, estimates: Iterator[Estimate]) -> list[Estimate]:
         distinct = {lowest_terms(estimate.bound)[0]: estimate for estimate in estimates}
         kept = sorted(distinct.values(), key=lambda estimate: _typical(estimate.bound))[:KEPT]
-        near_zero = min(distinct.values(), key=lambda estimate: _typical(estimate.bound, self.vanishing), default=None)
-        return kept if near_zero is None or near_zero in kept else [*kept[:-1], near_zero]
+        if len(distinct) <= KEPT or not self._vanishing:
+            return kept
+        near_zero = min(distinct.values(), key=lambda estimate: _typical(estimate.bound, self._vanishing))
+        return kept if near_zero in kept else [*kept[:-1], near_zero]
 
     def _by(self, name: str, norm: str, form: Form, terms: list[Term], *premises: list[Estimate]) -> Iterator[Estimate]:
         for chosen in product(*premises):
