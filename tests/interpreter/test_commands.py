@@ -7,10 +7,9 @@ import re
 import interpreter_oracle as oracle
 import numpy as np
 import pytest
+from command_runs import call
 from safetensors.numpy import save_file
-from typer.testing import CliRunner
 
-from attnproof.cli import app
 from attnproof.commands._interpreter import at_most
 from attnproof.constructions import interpreter as api
 from attnproof.symbolic.errors import InputError
@@ -24,13 +23,6 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.savez("p.npz", **PROGRAM)
     np.save("x.npy", X)
-
-
-def call(line):
-    """In this process, where a refusal is still an InputError."""
-    result = CliRunner().invoke(app, line.split(), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return json.loads(result.stdout) if "--json" in line else result.stdout
 
 
 def test_run_needs_no_files(cli):

@@ -1,14 +1,10 @@
 """`compile`, and `run` with several programs."""
 
-import json
-import shlex
-
 import numpy as np
 import pytest
-from typer.testing import CliRunner
+from command_runs import call
 
 from attnproof import InputError
-from attnproof.cli import app
 
 X = np.linspace(-1, 1, 40).reshape(-1, 1, 4)
 
@@ -18,13 +14,6 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.save("x.npy", X)
     call("compile 2*x --domain -1 1 --eps 1e-6 -o double.npz")
-
-
-def call(line):
-    """In this process, where a refusal is still an InputError."""
-    result = CliRunner().invoke(app, shlex.split(line), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return json.loads(result.stdout) if "--json" in line else result.stdout
 
 
 def test_the_sine(cli):

@@ -52,6 +52,12 @@ def test_bad_input(cli, arguments, cause):
     assert cause in done.stderr and len(done.stderr.splitlines()) == 1
 
 
+def test_an_unknown_option_is_not_read_as_a_claim(cli):
+    done = cli("prove", "--verbose")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "such option: --verbose" in done.stderr and len(done.stderr.splitlines()) <= 2
+
+
 def test_a_batch_answers_every_line_in_order(cli, tmp_path):
     bad = ["{", "[]", "[" * 100_000, '{"id": "long", "claim": "' + "1+" * 5_000_000 + '1 > 0"}']
     bad += [json.dumps(GOOD | change) for change in ({"claim": 3}, {"assume": "β > 1"}, {"vars": {"β": "complex"}})]
